@@ -7,8 +7,6 @@
 
 namespace eddy {
 
-Buffer::~Buffer() { std::free(data_); }
-
 bool Buffer::try_reserve(std::size_t size) noexcept {
   return capacity_ - size_ >= size || (size <= SIZE_MAX - size_ && reallocate(size_ + size));
 }

@@ -11,7 +11,7 @@ constexpr std::string_view months = "JanFebMarAprMayJunJulAugSepOctNovDec";
 
 }  // namespace
 
-std::string format_date(std::int64_t seconds) {
+[[gnu::noinline]] std::string format_date(std::int64_t seconds) {
   constexpr std::int64_t end_of_9999 = 253'402'300'799;
   const std::time_t time = std::clamp<std::int64_t>(seconds, 0, end_of_9999);
   std::tm parts{};

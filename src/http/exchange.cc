@@ -3,6 +3,13 @@
 namespace eddy::http {
 namespace {
 
+struct Block {
+  alignas(Exchange) std::byte bytes[sizeof(Exchange)];
+};
+
+// With one kept for each thread, requests that are answered at once allocate nothing.
+thread_local std::unique_ptr<Block> spare_block;
+
 Error misuse(Fault fault) noexcept { return make_error(fault, "respond"); }
 
 }  // namespace
@@ -14,6 +21,15 @@ Exchange::Exchange(ServerConnection& connection, const Head& request) noexcept
       speaks_1_1_(request.version_minor > 0),
       may_upgrade_(request.upgrade),
       awaits_continue_(request.expectation == Expectation::proceed && request.has_body()) {}
+
+[[gnu::flatten]] ExchangePtr Exchange::create(ServerConnection& connection, const Head& request) {
+  return new (spare_block ? spare_block.release() : new Block) Exchange(connection, request);
+}
+
+void Exchange::destroy() noexcept {
+  this->~Exchange();
+  spare_block.reset(reinterpret_cast<Block*>(this));
+}
 
 void Exchange::read_body(BodyCallback on_data, EndCallback on_end) {
   EDDY_ASSERT(!reading_ && on_data && on_end);
@@ -118,7 +134,8 @@ Result<void> Exchange::send_head(unsigned status, Fields fields, Facts facts, st
   return {};
 }
 
-[[gnu::flatten]] Result<void> Exchange::respond(unsigned status, Fields fields, std::string_view body) {
+[[gnu::flatten, gnu::noinline]] Result<void> Exchange::respond(unsigned status, Fields fields,
+                                                               std::string_view body) {
   EDDY_TRY(send_head(status, fields, fact::length_known, body));
   if (plan_ & plan::chunked) EDDY_TRY(write(body));
   return end();
@@ -126,7 +143,7 @@ Result<void> Exchange::send_head(unsigned status, Fields fields, Facts facts, st
 
 Result<void> Exchange::begin(unsigned status, Fields fields) { return send_head(status, fields, 0, {}); }
 
-Result<void> Exchange::write(std::string_view data) {
+[[gnu::noinline]] Result<void> Exchange::write(std::string_view data) {
   EDDY_TRY(require(Stage::sending));
   if (data.empty() || (facts_ & fact::no_body)) return {};
   if (remaining_bytes_) {
@@ -143,13 +160,16 @@ Result<void> Exchange::write(std::string_view data) {
 Result<void> Exchange::end(Fields trailers) {
   EDDY_TRY(require(Stage::sending));
   if (remaining_bytes_.value_or(0) > 0) return misuse(Fault::length_mismatch);
-  if (plan_ & plan::chunked) {
-    const Result<CheckedFields> checked = check_fields(trailers);
-    if (!checked) return checked.error();
-    output(last_chunk.size() + checked->size_bytes + line_end.size(),
-           [&](char* out) { return put(put_fields(put(out, last_chunk), trailers), line_end); });
-  }
+  if (plan_ & plan::chunked) EDDY_TRY(send_last_chunk(trailers));
   finish_response();
+  return {};
+}
+
+[[gnu::noinline]] Result<void> Exchange::send_last_chunk(Fields trailers) {
+  const Result<CheckedFields> checked = check_fields(trailers);
+  if (!checked) return checked.error();
+  output(last_chunk.size() + checked->size_bytes + line_end.size(),
+         [&](char* out) { return put(put_fields(put(out, last_chunk), trailers), line_end); });
   return {};
 }
 
@@ -157,7 +177,7 @@ void Exchange::finish_response() {
   stage_ = Stage::sent;
   // With nothing to do afterwards, it need not keep itself alive.
   if (request_ended_ && !has_callbacks()) return has_turn() ? connection_->advance() : void();
-  const ExchangePtr self = shared_from_this();
+  const ExchangePtr self = this;
   if (!reading_) resume_body();
   if (has_turn()) connection_->advance();
   on_writable_ = nullptr;
@@ -216,7 +236,7 @@ void Exchange::abort() {
 
 bool Exchange::has_callbacks() const noexcept { return on_data_ || on_end_ || on_writable_ || on_abort_; }
 
-void Exchange::release_callbacks() noexcept {
+[[gnu::noinline]] void Exchange::release_callbacks() noexcept {
   on_data_ = nullptr;
   on_end_ = nullptr;
   on_writable_ = nullptr;

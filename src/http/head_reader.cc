@@ -2,17 +2,18 @@
 
 #include <algorithm>
 
+#include "http/scan.h"
+
 namespace eddy::http {
 namespace {
 
 thread_local std::unique_ptr<HeadReader> spare_reader;
 
 constexpr std::uint32_t max_method_bytes = 64;
-constexpr std::uint32_t largest_head_limit = 256 * 1024 * 1024;  // Keeps offsets within 32 bits.
+constexpr std::size_t max_spare_bytes = 64 * 1024;
 
 // How many leading bytes of `text` some known method shares, and whether `text` is one.
-std::pair<std::size_t, bool> match_known_method(std::string_view text) noexcept {
-  if (text == "GET" || text == "POST") return {text.size(), true};
+[[gnu::noinline]] std::pair<std::size_t, bool> match_known_method(std::string_view text) noexcept {
   std::size_t longest = 0;
   for (std::string_view method : known_methods()) {
     if (method == text) return {text.size(), true};
@@ -21,26 +22,35 @@ std::pair<std::size_t, bool> match_known_method(std::string_view text) noexcept 
   return {longest, false};
 }
 
-// Origin form, asterisk form or absolute form (RFC 9112, section 3.2).
-bool has_target_form(std::string_view target) noexcept {
-  if (target.starts_with('/') || target.starts_with('*')) return true;
+[[gnu::noinline]] bool has_absolute_form(std::string_view target) noexcept {
   const std::size_t scheme_size = target.find("://");
   return scheme_size != std::string_view::npos && is_token(target.substr(0, scheme_size));
 }
 
+bool is_line_break(char byte) noexcept { return byte == '\r' || byte == '\n'; }
+
+// A reason means nothing to a client, so it may hold any byte but a line break.
+const char* skip_reason(const char* at, const char* end) noexcept {
+  return std::find_if(at, end, is_line_break);
+}
+
+std::string_view without_trailing_blanks(std::string_view text) noexcept {
+  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
+  return text;
+}
+
 }  // namespace
 
-std::unique_ptr<HeadReader> HeadReader::acquire(Section section, ParserOptions options) {
+std::unique_ptr<HeadReader> HeadReader::acquire(Section section, const ParserOptions& options) {
   std::unique_ptr<HeadReader> reader =
       spare_reader ? std::move(spare_reader) : std::make_unique<HeadReader>();
-  reader->buffered_.clear();
-  reader->ranges_.clear();
+  reader->held_.clear();
+  reader->fields_.clear();
   static constinit const Head blank;  // Copying it is several times quicker than building one.
   reader->head_ = blank;
   reader->options_ = options;
-  reader->options_.max_head_bytes = std::min(options.max_head_bytes, largest_head_limit);
-  reader->method_ = reader->subject_ = {};
-  reader->at_ = reader->mark_ = reader->counted_bytes_ = 0;
+  reader->mark_ = 0;
+  reader->room_bytes_ = options.max_head_bytes;
   reader->section_ = section;
   reader->state_ = section == Section::request    ? State::method
                    : section == Section::response ? State::version
@@ -50,268 +60,277 @@ std::unique_ptr<HeadReader> HeadReader::acquire(Section section, ParserOptions o
 }
 
 void HeadReader::release(std::unique_ptr<HeadReader> reader) noexcept {
-  if (reader->at_ <= ParserOptions().max_head_bytes) spare_reader = std::move(reader);
+  const std::size_t kept_bytes = reader->held_.capacity() + reader->fields_.capacity() * sizeof(Field);
+  if (kept_bytes <= max_spare_bytes) spare_reader = std::move(reader);
 }
 
 [[gnu::flatten]] HeadReader::Progress HeadReader::read(std::string_view& input) {
   const std::size_t max_bytes = std::size_t{options_.max_head_bytes} * 4 + 2 * max_method_bytes;
-  const std::size_t earlier_bytes = buffered_.size();
+  const std::size_t earlier_bytes = held_.size();
   std::string_view text = input.substr(0, max_bytes - earlier_bytes);
   if (earlier_bytes > 0) {
-    buffered_.append(text);
-    text = buffered_.view();
+    hold(text);
+    text = held_.view();
   }
 
-  fault_ = read_start_line(text);
-  if (fault_ == Fault::none) fault_ = read_fields(text);
-  if (fault_ == Fault::none && state_ != State::done && text.size() == max_bytes) {
-    fault_ = Fault::head_too_large;
-  }
-  input.remove_prefix(at_ - std::min<std::size_t>(at_, earlier_bytes));
-  if (fault_ != Fault::none) return Progress::failed;
+  const char* const begin = text.data();
+  Cursor cursor{begin + earlier_bytes, begin + mark_, begin + text.size(), room_bytes_, state_};
+  Fault fault = section_ == Section::request ? read_request_line(cursor) : read_status_line(cursor);
+  if (fault == Fault::none) fault = read_fields(cursor);
+  const auto used_bytes = static_cast<std::size_t>(cursor.at - begin);
+  input.remove_prefix(used_bytes - std::min(used_bytes, earlier_bytes));
 
-  if (state_ != State::done) {
-    if (earlier_bytes == 0) buffered_.append(text);
-    return Progress::partial;
+  if (fault == Fault::none && (cursor.state != State::done || folded_)) [[unlikely]] {
+    if (earlier_bytes == 0) {
+      held_.append({begin, used_bytes});
+      follow(begin);
+    }
+    if (cursor.state == State::done) {
+      unfold();
+    } else if (text.size() == max_bytes) {
+      fault = Fault::head_too_large;
+    } else {
+      mark_ = static_cast<std::uint32_t>(cursor.mark - begin);
+      room_bytes_ = static_cast<std::uint32_t>(cursor.room_bytes);
+      state_ = cursor.state;
+      return Progress::partial;
+    }
   }
-  if (folded_) unfold(text);
-  publish(text);
-  if (section_ == Section::trailers) return Progress::complete;
-  const MessageKind kind = section_ == Section::request ? MessageKind::request : MessageKind::response;
-  fault_ = interpret_fields(head_, kind, options_.strictness);
-  return fault_ == Fault::none ? Progress::complete : Progress::failed;
+  head_.fields = fields_;
+  if (fault == Fault::none && section_ != Section::trailers) {
+    const MessageKind kind = section_ == Section::request ? MessageKind::request : MessageKind::response;
+    fault = interpret_fields(head_, kind, options_.strictness);
+  }
+  fault_ = fault;
+  return fault == Fault::none ? Progress::complete : Progress::failed;
+}
+
+inline Fault HeadReader::Cursor::stop_at(State next) noexcept {
+  state = next;
+  return Fault::none;
 }
 
 // False if the head is now past its limit.
-inline bool HeadReader::skip_counted(Scanner::Skip skip, std::string_view text) noexcept {
-  const char* from = text.data() + at_;
-  const auto size = static_cast<std::uint32_t>(skip(from, text.data() + text.size()) - from);
-  at_ += size;
-  counted_bytes_ += size;
-  return counted_bytes_ < options_.max_head_bytes;
+template <auto skip_bytes>
+bool HeadReader::Cursor::skip_counted() noexcept {
+  const char* const from = std::exchange(at, skip_bytes(at, end));
+  room_bytes -= at - from;
+  return __builtin_expect(room_bytes > 0, 1);
 }
 
-inline bool HeadReader::skip_value(std::string_view text) noexcept {
-  while (skip_counted(scanner_.value, text)) {
-    if (options_.strictness == Strictness::strict || at_ == text.size()) return true;
-    if (text[at_] == '\r' || text[at_] == '\n' || text[at_] == '\0') return true;
-    ++at_;
-    ++counted_bytes_;
+inline bool HeadReader::skip_value(Cursor& cursor) const noexcept {
+  while (cursor.skip_counted<skip<ValueBytes>>()) {
+    if (options_.strictness == Strictness::strict || cursor.exhausted()) return true;
+    if (is_line_break(*cursor.at) || *cursor.at == '\0') return true;
+    ++cursor.at;
+    --cursor.room_bytes;
   }
   return false;
 }
 
-Fault HeadReader::read_start_line(std::string_view text) {
-  Fault fault = Fault::none;
-  while (fault == Fault::none && state_ < State::line_lf && at_ < text.size()) {
-    switch (state_) {
-      case State::method:
-        fault = read_method(text);
-        break;
-      case State::before_target:
-      case State::before_version:
-        if (text[at_] == ' ') {
-          ++at_;
-        } else if (state_ == State::before_target) {
-          subject_.begin = at_;
-          state_ = State::target;
-        } else {
-          mark_ = at_;
-          state_ = State::version;
-        }
-        break;
-      case State::target:
-        fault = read_target(text);
-        break;
-      case State::version:
-        fault = read_version(text);
-        break;
-      case State::status:
-        fault = read_status(text);
-        break;
-      case State::reason:
-        fault = read_reason(text);
-        break;
-      default:
-        if (text[at_] != '\r' && (text[at_] != '\n' || !insecure())) {
-          return section_ == Section::request ? Fault::start_line_end : Fault::missing_cr;
-        }
-        if (text[at_] == '\r') ++at_;
-        state_ = State::line_lf;
-    }
+// Here and below, the cases follow a line from left to right and fall into each other, so a whole line is one
+// pass.
+inline Fault HeadReader::read_request_line(Cursor& cursor) {
+  const auto skip_spaces = [&] {
+    while (!cursor.exhausted() && *cursor.at == ' ') ++cursor.at;
+    cursor.mark = cursor.at;
+    return !cursor.exhausted();
+  };
+  switch (cursor.state) {
+    case State::method:
+      if (const Fault fault = read_method(cursor); fault != Fault::none || cursor.exhausted()) return fault;
+      [[fallthrough]];
+    case State::before_target:
+      if (!skip_spaces()) return cursor.stop_at(State::before_target);
+      [[fallthrough]];
+    case State::target:
+      if (!cursor.skip_counted<skip<TargetBytes>>()) return Fault::target_too_long;
+      if (cursor.exhausted()) return cursor.stop_at(State::target);
+      head_.target = cursor.item();
+      if (*cursor.at != ' ') return Fault::target;
+      // Besides the origin form there are three (RFC 9112, section 3.2).
+      if (*cursor.mark != '/') [[unlikely]] {
+        if (*cursor.mark != '*' && head_.method != "CONNECT" && !has_absolute_form(head_.target))
+          return Fault::target;
+      }
+      [[fallthrough]];
+    case State::before_version:
+      if (!skip_spaces()) return cursor.stop_at(State::before_version);
+      [[fallthrough]];
+    case State::version:
+      if (const Fault fault = read_version(cursor, State::start_line_end); fault != Fault::none) return fault;
+      return head_.version_major == 1 ? Fault::none : Fault::version_unsupported;
+    default:
+      return Fault::none;
   }
-  return fault;
 }
 
-Fault HeadReader::read_method(std::string_view text) {
-  while (at_ < text.size() && at_ <= max_method_bytes && is_token_byte(text[at_])) ++at_;
-  if (options_.known_methods_only) {
-    const auto [shared_bytes, known] = match_known_method(text.substr(0, at_));
-    if (!known && (shared_bytes < at_ || at_ < text.size())) {
-      at_ = static_cast<std::uint32_t>(shared_bytes);
+inline Fault HeadReader::read_status_line(Cursor& cursor) {
+  Fault fault = Fault::none;
+  if (cursor.state == State::version) fault = read_version(cursor, State::status);
+  while (cursor.state == State::status && fault == Fault::none && !cursor.exhausted())
+    fault = read_status(cursor);
+  if (cursor.state != State::reason) return fault;
+  if (!cursor.skip_counted<skip_reason>()) return Fault::head_too_large;
+  if (cursor.exhausted()) return Fault::none;
+  head_.reason = cursor.item();
+  return cursor.stop_at(State::start_line_end);
+}
+
+// Stops on the space that follows.
+inline Fault HeadReader::read_method(Cursor& cursor) {
+  const char* const limit =
+      cursor.mark + std::min<std::size_t>(cursor.end - cursor.mark, max_method_bytes + 1);
+  while (cursor.at < limit && is_token_byte(*cursor.at)) ++cursor.at;
+  head_.method = cursor.item();
+  const std::size_t size = cursor.item().size();
+  if (options_.known_methods_only && cursor.item() != "GET" && cursor.item() != "POST") {
+    const auto [shared_bytes, known] = match_known_method(cursor.item());
+    if (!known && (shared_bytes < size || !cursor.exhausted())) {
+      cursor.at = cursor.mark + shared_bytes;
       return Fault::method;
     }
   }
-  if (at_ > max_method_bytes) return Fault::method;
-  if (at_ == text.size()) return Fault::none;
-  if (at_ == 0 || text[at_] != ' ') return Fault::method;
-  method_.end = at_++;
-  state_ = State::before_target;
-  return Fault::none;
+  if (size > max_method_bytes) return Fault::method;
+  if (cursor.exhausted()) return Fault::none;
+  return size == 0 || *cursor.at != ' ' ? Fault::method : Fault::none;
 }
 
-Fault HeadReader::read_target(std::string_view text) {
-  if (!skip_counted(scanner_.target, text)) return Fault::target_too_long;
-  if (at_ == text.size()) return Fault::none;
-  if (text[at_] != ' ') return Fault::target;
-  subject_.end = at_;
-  const std::string_view target = text.substr(subject_.begin, at_ - subject_.begin);
-  if (!has_target_form(target) && text.substr(0, method_.end) != "CONNECT") return Fault::target;
-  ++at_;
-  state_ = State::before_version;
-  return Fault::none;
-}
-
-Fault HeadReader::read_version(std::string_view text) {
+inline Fault HeadReader::read_version(Cursor& cursor, State next) {
   constexpr std::string_view pattern = "HTTP/0.0";
-  if (at_ == mark_ && text.substr(at_).starts_with("HTTP/1.1")) at_ += pattern.size();
-  for (; at_ - mark_ < pattern.size(); ++at_) {
-    if (at_ == text.size()) return Fault::none;
-    const char wanted = pattern[at_ - mark_];
-    if (wanted == '0' ? is_digit(text[at_]) : text[at_] == wanted) continue;
-    return at_ - mark_ < pattern.find('0') ? Fault::protocol_name : Fault::version;
+  if (std::string_view(cursor.mark, cursor.end).starts_with("HTTP/1.1")) {
+    cursor.at = cursor.mark + pattern.size();  // That is the version which a Head begins with.
+  } else {
+    for (std::size_t index = cursor.item().size(); index < pattern.size(); ++index, ++cursor.at) {
+      if (cursor.exhausted()) return cursor.stop_at(State::version);
+      if (pattern[index] == '0' ? is_digit(*cursor.at) : *cursor.at == pattern[index]) continue;
+      return index < pattern.find('0') ? Fault::protocol_name : Fault::version;
+    }
+    head_.version_major = cursor.at[-3] - '0';
+    head_.version_minor = cursor.at[-1] - '0';
   }
-  head_.version_major = text[at_ - 3] - '0';
-  head_.version_minor = text[at_ - 1] - '0';
-  mark_ = at_;
-  if (section_ == Section::response) {
-    state_ = State::status;
-    return Fault::none;
-  }
-  state_ = State::start_line_end;
-  return head_.version_major == 1 ? Fault::none : Fault::version_unsupported;
+  cursor.mark = cursor.at;
+  return cursor.stop_at(next);
 }
 
-Fault HeadReader::read_status(std::string_view text) {
-  const char byte = text[at_];
-  const std::uint32_t position = at_ - mark_;
+// One byte.
+inline Fault HeadReader::read_status(Cursor& cursor) {
+  const char byte = *cursor.at;
+  const std::size_t position = cursor.item().size();
   if (position == 0) {
     if (byte != ' ') return Fault::version;
   } else if (position <= 3) {
     if (!is_digit(byte)) return Fault::status;
     head_.status = head_.status * 10 + (byte - '0');
   } else {
-    if (byte != ' ' && byte != '\r' && byte != '\n') return Fault::status;
-    if (byte == ' ') ++at_;
-    subject_.begin = at_;
-    state_ = State::reason;
-    return Fault::none;
+    if (byte != ' ' && !is_line_break(byte)) return Fault::status;
+    if (byte == ' ') ++cursor.at;
+    cursor.mark = cursor.at;
+    return cursor.stop_at(State::reason);
   }
-  ++at_;
+  ++cursor.at;
   return Fault::none;
 }
 
-// A reason means nothing to a client, so it may hold any byte but a line break.
-Fault HeadReader::read_reason(std::string_view text) {
-  constexpr Scanner::Skip to_line_break = [](const char* at, const char* end) noexcept {
-    return std::find_if(at, end, [](char byte) { return byte == '\r' || byte == '\n'; });
-  };
-  if (!skip_counted(to_line_break, text)) return Fault::head_too_large;
-  subject_.end = at_;
-  if (at_ < text.size()) state_ = State::start_line_end;
-  return Fault::none;
-}
+inline Fault HeadReader::read_fields(Cursor& cursor) {
+  const char*& at = cursor.at;
+  while (!cursor.exhausted()) {
+    switch (cursor.state) {
+      case State::start_line_end:
+        if (*at != '\r' && (*at != '\n' || !insecure())) {
+          return section_ == Section::request ? Fault::start_line_end : Fault::missing_cr;
+        }
+        if (*at == '\r' && ++at == cursor.end) return cursor.stop_at(State::line_lf);
+        [[fallthrough]];
 
-// The cases follow a line from left to right and fall into each other, so a whole line is one pass.
-Fault HeadReader::read_fields(std::string_view text) {
-  const auto stop_at = [this](State state) {
-    state_ = state;
-    return Fault::none;
-  };
-  const std::size_t size = text.size();
-  while (at_ < size) {
-    switch (state_) {
       case State::line_lf:
-        if (text[at_] != '\n') return Fault::missing_lf;
-        if (++at_ == size) return stop_at(State::line_start);
+        if (*at != '\n') return Fault::missing_lf;
+        if (++at == cursor.end) return cursor.stop_at(State::line_start);
         [[fallthrough]];
 
       case State::line_start:
-        if (text[at_] == '\r' || (text[at_] == '\n' && insecure())) {
-          if (text[at_] == '\r') ++at_;
-          state_ = State::last_lf;
+        if (*at == '\r' || (*at == '\n' && insecure())) {
+          if (*at == '\r') ++at;
+          cursor.state = State::last_lf;
           continue;
         }
-        if (is_blank(text[at_])) {
-          if (!insecure() || ranges_.empty()) return Fault::field_folded;
+        if (is_blank(*at)) {
+          if (!insecure() || fields_.empty()) return Fault::field_folded;
           folded_ = true;
-          state_ = State::value;
+          cursor.state = State::value;  // The mark is still where that value began.
           continue;
         }
-        ranges_.push_back({.name = {.begin = at_}});
+        cursor.mark = at;
         [[fallthrough]];
 
       case State::name:
-        if (!skip_counted(scanner_.token, text)) return Fault::head_too_large;
-        if (at_ == size) return stop_at(State::name);
-        if (text[at_] != ':' || at_ == ranges_.back().name.begin) return Fault::field_name;
-        ranges_.back().name.end = at_++;
+        if (!cursor.skip_counted<skip<TokenBytes>>()) return Fault::head_too_large;
+        if (cursor.exhausted()) return cursor.stop_at(State::name);
+        if (*at != ':' || at == cursor.mark) return Fault::field_name;
+        fields_.push_back({cursor.item(), {}});
+        ++at;
         [[fallthrough]];
 
       case State::before_value:
-        while (at_ < size && is_blank(text[at_])) ++at_;
-        if (at_ == size) return stop_at(State::before_value);
-        ranges_.back().value.begin = at_;
+        while (!cursor.exhausted() && is_blank(*at)) ++at;
+        if (cursor.exhausted()) return cursor.stop_at(State::before_value);
+        cursor.mark = at;
         [[fallthrough]];
 
       case State::value:
-        if (!skip_value(text)) return Fault::head_too_large;
-        if (at_ == size) return stop_at(State::value);
-        ranges_.back().value.end = at_;
-        if (text[at_] == '\r') {
-          ++at_;
-        } else if (text[at_] != '\n') {
+        if (!skip_value(cursor)) return Fault::head_too_large;
+        if (cursor.exhausted()) return cursor.stop_at(State::value);
+        fields_.back().value = folded_ ? cursor.item() : without_trailing_blanks(cursor.item());
+        if (*at == '\r') {
+          ++at;
+        } else if (*at != '\n') {
           return Fault::field_value;
         } else if (!insecure()) {
           return Fault::missing_cr;
         }
-        state_ = State::line_lf;
+        cursor.state = State::line_lf;
         continue;
 
       default:
-        if (text[at_] != '\n') return Fault::head_end;
-        ++at_;
-        return stop_at(State::done);
+        if (*at != '\n') return Fault::head_end;
+        ++at;
+        return cursor.stop_at(State::done);
     }
   }
   return Fault::none;
 }
 
-// Takes the line breaks out of folded values, in a copy of the text.
-void HeadReader::unfold(std::string_view& text) {
-  if (buffered_.empty()) buffered_.append(text.substr(0, at_));
-  text = buffered_.view();
-  char* const base = buffered_.data();
-  for (auto& [name, value] : ranges_) {
-    const auto is_break = [](char byte) { return byte == '\r' || byte == '\n'; };
-    value.end =
-        static_cast<std::uint32_t>(std::remove_if(base + value.begin, base + value.end, is_break) - base);
-    while (value.begin < value.end && is_blank(base[value.begin])) ++value.begin;
+[[gnu::noinline]] void HeadReader::hold(std::string_view text) {
+  if (held_.capacity() - held_.size() < text.size()) {
+    Buffer before = std::move(held_);
+    held_.prepare(2 * before.size() + text.size());
+    held_.append(before.view());
+    follow(before.data());
+  }
+  held_.append(text);
+}
+
+// Points what has been read at held_, which is a copy of the text that began at `from`.
+[[gnu::noinline]] void HeadReader::follow(const char* from) noexcept {
+  const auto move = [&](std::string_view& view) {
+    if (view.data()) view = {held_.data() + (view.data() - from), view.size()};
+  };
+  move(head_.method);
+  move(head_.target);
+  move(head_.reason);
+  for (auto& [name, value] : fields_) {
+    move(name);
+    move(value);
   }
 }
 
-void HeadReader::publish(std::string_view text) {
-  const auto view = [&](Range range) {
-    return std::string_view(text.data() + range.begin, range.end - range.begin);
-  };
-  fields_.clear();
-  for (auto [name, value] : ranges_) {
-    while (value.end > value.begin && is_blank(text[value.end - 1])) --value.end;
-    fields_.push_back({view(name), view(value)});
+// Takes the line breaks out of folded values.
+[[gnu::noinline]] void HeadReader::unfold() {
+  for (Field& field : fields_) {
+    char* const begin = held_.data() + (field.value.data() - held_.data());
+    char* const end = std::remove_if(begin, begin + field.value.size(), is_line_break);
+    field.value = without_trailing_blanks({std::find_if_not(begin, end, is_blank), end});
   }
-  head_.fields = fields_;
-  head_.method = view(method_);
-  (section_ == Section::request ? head_.target : head_.reason) = view(subject_);
 }
 
 }  // namespace eddy::http

@@ -5,8 +5,6 @@
 
 #include <vector>
 
-#include "http/scan.h"
-
 namespace eddy::http {
 
 /// Reads one head or one trailer section, and can stop at any byte and go on from there.
@@ -16,7 +14,7 @@ class HeadReader {
   enum class Progress : std::uint8_t { partial, complete, failed };
 
   /// Readers are recycled through one spare for each thread, so a whole head costs no allocation.
-  static std::unique_ptr<HeadReader> acquire(Section section, ParserOptions options);
+  static std::unique_ptr<HeadReader> acquire(Section section, const ParserOptions& options);
   static void release(std::unique_ptr<HeadReader> reader) noexcept;
 
   /// Removes from `input` what belongs to the section, or what came before the fault.
@@ -44,45 +42,44 @@ class HeadReader {
     done,
   };
 
-  // Offsets from the section's first byte, because the text moves when it has to be buffered.
-  struct Range {
-    std::uint32_t begin = 0;
-    std::uint32_t end = 0;
-  };
-  struct FieldRanges {
-    Range name;
-    Range value;
+  /// The place in the section. It is a local while read() runs, so that it stays in registers.
+  struct Cursor {
+    const char* at;
+    const char* mark;  // Where the current item began.
+    const char* end;
+    std::ptrdiff_t room_bytes;  // For what counts towards the head's limit.
+    State state;
+
+    [[nodiscard]] bool exhausted() const noexcept { return __builtin_expect(at == end, 0); }
+    [[nodiscard]] std::string_view item() const noexcept { return {mark, at}; }
+    Fault stop_at(State next) noexcept;
+    template <auto skip_bytes>
+    bool skip_counted() noexcept;
   };
 
-  // Each of these advances at_, and returns at the end of `text`, of its part, or at a fault.
-  Fault read_start_line(std::string_view text);
-  Fault read_method(std::string_view text);
-  Fault read_target(std::string_view text);
-  Fault read_version(std::string_view text);
-  Fault read_status(std::string_view text);
-  Fault read_reason(std::string_view text);
-  Fault read_fields(std::string_view text);
+  // Each of these returns at the end of the text, of its part, or at a fault.
+  Fault read_request_line(Cursor& cursor);
+  Fault read_status_line(Cursor& cursor);
+  Fault read_method(Cursor& cursor);
+  Fault read_version(Cursor& cursor, State next);
+  Fault read_status(Cursor& cursor);
+  Fault read_fields(Cursor& cursor);
+  bool skip_value(Cursor& cursor) const noexcept;
 
-  bool skip_counted(Scanner::Skip skip, std::string_view text) noexcept;
-  bool skip_value(std::string_view text) noexcept;
-  void unfold(std::string_view& text);
-  void publish(std::string_view text);
+  void hold(std::string_view text);
+  void follow(const char* from) noexcept;
+  void unfold();
 
   [[nodiscard]] bool insecure() const noexcept { return options_.strictness == Strictness::insecure; }
 
-  const Scanner& scanner_ = best_scanner();
-  Buffer buffered_;
-  std::vector<FieldRanges> ranges_;
+  Buffer held_;  // The section so far, once it has turned out to be split or folded.
   std::vector<Field> fields_;
   Head head_;
   ParserOptions options_;
-  Range method_;
-  Range subject_;  // The target or the reason.
-  std::uint32_t at_ = 0;
-  std::uint32_t mark_ = 0;  // Where the version or the status began.
-  std::uint32_t counted_bytes_ = 0;
-  Section section_ = Section::request;
+  std::uint32_t mark_ = 0;  // These three are the cursor between calls.
+  std::uint32_t room_bytes_ = 0;
   State state_ = State::method;
+  Section section_ = Section::request;
   Fault fault_ = Fault::none;
   bool folded_ = false;
 };

@@ -50,7 +50,7 @@ bool equals_ignoring_case(std::string_view text, std::string_view lower_case) no
   return matches(size - word_bytes);
 }
 
-std::string_view take_list_element(std::string_view& list) noexcept {
+[[gnu::noinline]] std::string_view take_list_element(std::string_view& list) noexcept {
   std::string_view element = list.substr(0, list.find(','));
   list.remove_prefix(std::min(list.size(), element.size() + 1));
   while (!element.empty() && is_blank(element.front())) element.remove_prefix(1);
@@ -58,27 +58,17 @@ std::string_view take_list_element(std::string_view& list) noexcept {
   return element;
 }
 
-bool list_contains(std::string_view list, std::string_view lower_case) noexcept {
+[[gnu::noinline]] bool list_contains(std::string_view list, std::string_view lower_case) noexcept {
   while (!list.empty()) {
     if (equals_ignoring_case(take_list_element(list), lower_case)) return true;
   }
   return false;
 }
 
-bool is_token(std::string_view text) noexcept {
-  bool valid = !text.empty();
-#pragma GCC unroll 4
-  for (const char byte : text) valid &= is_token_byte(byte);
-  return valid;
-}
+bool is_token(std::string_view text) noexcept { return !text.empty() && consists_of<TokenBytes>(text); }
+bool is_field_value(std::string_view text) noexcept { return consists_of<ValueBytes>(text); }
 
-bool is_field_value(std::string_view text) noexcept {
-  const char* const begin = text.data();
-  const char* const end = begin + text.size();
-  return best_scanner().value(begin, end) == end;
-}
-
-Fault parse_content_length(std::string_view text, std::uint64_t& length) noexcept {
+[[gnu::noinline]] Fault parse_content_length(std::string_view text, std::uint64_t& length) noexcept {
   const char* const begin = text.data();
   const char* const end = begin + text.size();
   const auto [stop, error] = std::from_chars(begin, end, length);
@@ -96,7 +86,7 @@ std::span<const std::string_view> known_methods() noexcept {
   return methods;
 }
 
-std::string_view reason_phrase(unsigned status) noexcept {
+[[gnu::noinline]] std::string_view reason_phrase(unsigned status) noexcept {
   // clang-format off
   switch (status) {
     case 100: return "Continue";

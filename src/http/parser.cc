@@ -3,11 +3,13 @@
 #include <algorithm>
 
 #include "http/head_reader.h"
+#include "http/scan.h"
 
 namespace eddy::http {
 namespace {
 
 constexpr std::uint32_t max_chunk_line_bytes = 16 * 1024;
+constexpr std::uint32_t largest_head_limit = 256 * 1024 * 1024;  // Keeps offsets within 32 bits.
 
 int hex_value(char byte) noexcept {
   if (is_digit(byte)) return byte - '0';
@@ -111,7 +113,9 @@ Fault interpret_fields(Head& head, MessageKind kind, Strictness strictness) noex
   return Fault::none;
 }
 
-Parser::Parser(MessageKind kind, ParserOptions options) noexcept : options_(options), kind_(kind) {}
+Parser::Parser(MessageKind kind, ParserOptions options) noexcept : options_(options), kind_(kind) {
+  options_.max_head_bytes = std::min(options.max_head_bytes, largest_head_limit);
+}
 Parser::Parser(Parser&&) noexcept = default;
 Parser& Parser::operator=(Parser&&) noexcept = default;
 Parser::~Parser() = default;
@@ -187,7 +191,7 @@ Parser::Event Parser::read_head(std::string_view& input) {
   return Event::head;
 }
 
-Parser::Event Parser::read_trailers(std::string_view& input) {
+[[gnu::noinline]] Parser::Event Parser::read_trailers(std::string_view& input) {
   const HeadReader::Progress progress = reader_->read(input);
   if (progress == HeadReader::Progress::partial) return Event::need_more;
   if (progress == HeadReader::Progress::failed) return fail(reader_->fault());
@@ -198,7 +202,7 @@ Parser::Event Parser::read_trailers(std::string_view& input) {
   return end_message();
 }
 
-Parser::Event Parser::read_chunks(std::string_view& input) {
+[[gnu::noinline]] Parser::Event Parser::read_chunks(std::string_view& input) {
   while (!input.empty()) {
     if (state_ == State::chunk_data) {
       if (remaining_bytes_ <= input.size()) state_ = State::chunk_data_cr;
@@ -285,7 +289,7 @@ Parser::Event Parser::end_message() noexcept {
   return Event::end;
 }
 
-Parser::Event Parser::fail(Fault fault) noexcept {
+[[gnu::cold]] Parser::Event Parser::fail(Fault fault) noexcept {
   state_ = State::failed;
   fault_ = fault;
   return Event::error;

@@ -1,15 +1,18 @@
 #include <eddy/http/serializer.h>
 
-#include <algorithm>
-#include <charconv>
-
 #include "http/scan.h"
 
 namespace eddy::http {
 namespace {
 
-char* put_number(char* out, std::uint64_t number, int base = 10) noexcept {
-  return std::to_chars(out, out + 20, number, base).ptr;
+// std::to_chars copies a table of 200 bytes onto the stack at each call, as GCC 15 compiles it.
+template <unsigned base = 10>
+char* put_number(char* out, std::uint64_t number) noexcept {
+  for (std::uint64_t rest = number; rest >= base; rest /= base) ++out;
+  for (char* digit = out;; --digit, number /= base) {
+    *digit = "0123456789abcdef"[number % base];
+    if (number < base) return out + 1;
+  }
 }
 
 Plan plan_connection(Facts facts) noexcept {
@@ -84,7 +87,7 @@ Result<CheckedFields> check_fields(Fields fields) noexcept {
 
 Result<std::size_t> check_request_line(std::string_view method, std::string_view target) noexcept {
   if (!is_token(method)) return make_error(Fault::method, "write request");
-  if (target.empty() || !std::ranges::all_of(target, is_target_byte)) {
+  if (target.empty() || !consists_of<TargetBytes>(target)) {
     return make_error(Fault::target, "write request");
   }
   return method.size() + target.size() + std::string_view("  HTTP/1.1\r\n").size();
@@ -108,7 +111,7 @@ char* put_fields(char* out, Fields fields) noexcept {
 
 [[gnu::flatten]] char* put_head_end(char* out, Plan plan, const PlannedValues& values) noexcept {
   if (plan & plan::add_date)
-    out = put(std::copy_n(current_date().begin(), date_bytes, put(out, "Date: ")), line_end);
+    out = put(put(put(out, "Date: "), {current_date().data(), date_bytes}), line_end);
   if (plan & plan::add_close) out = put(out, "Connection: close\r\n");
   if (plan & plan::add_keep_alive) out = put(out, "Connection: keep-alive\r\n");
   if ((plan & plan::add_keep_alive_hint) && values.idle_seconds) {
@@ -123,7 +126,7 @@ char* put_fields(char* out, Fields fields) noexcept {
 }
 
 char* put_chunk_size(char* out, std::uint64_t size) noexcept {
-  return put(put_number(out, size, 16), line_end);
+  return put(put_number<16>(out, size), line_end);
 }
 
 }  // namespace eddy::http

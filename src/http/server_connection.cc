@@ -1,30 +1,6 @@
 #include <eddy/http/server_connection.h>
 
 namespace eddy::http {
-namespace {
-
-/// Keeps one block for each thread, so that requests which are answered at once allocate nothing.
-template <class T>
-struct Recycling {
-  using value_type = T;
-  struct Block {
-    alignas(T) std::byte bytes[sizeof(T)];
-  };
-
-  Recycling() noexcept = default;
-  template <class U>
-  Recycling(Recycling<U>) noexcept {}
-
-  static std::unique_ptr<Block>& spare() noexcept {
-    thread_local std::unique_ptr<Block> block;
-    return block;
-  }
-  T* allocate(std::size_t) { return reinterpret_cast<T*>(spare() ? spare().release() : new Block); }
-  void deallocate(T* object, std::size_t) noexcept { spare().reset(reinterpret_cast<Block*>(object)); }
-  bool operator==(const Recycling&) const = default;
-};
-
-}  // namespace
 
 ServerConnection::ServerConnection(std::unique_ptr<Stream> stream, Handler& handler,
                                    const ServerOptions& options, Callback on_close)
@@ -46,7 +22,7 @@ void ServerConnection::drain() {
 }
 
 ExchangePtr ServerConnection::enqueue(const Head& head) {
-  ExchangePtr exchange = std::allocate_shared<Exchange>(Recycling<Exchange>(), *this, head);
+  ExchangePtr exchange = Exchange::create(*this, head);
   (last_ ? last_->next_ : first_) = exchange;
   last_ = exchange.get();
   return exchange;
@@ -71,7 +47,7 @@ ExchangePtr ServerConnection::enqueue(const Head& head) {
   }
 }
 
-void ServerConnection::on_body(std::string_view data) {
+[[gnu::noinline]] void ServerConnection::on_body(std::string_view data) {
   if (!incoming_->on_data_) return;
   // The callback may close the connection, which releases the exchange's callbacks.
   const ExchangePtr exchange = incoming_;
@@ -80,12 +56,12 @@ void ServerConnection::on_body(std::string_view data) {
   if (exchange->connection_) exchange->on_data_ = std::move(on_data);
 }
 
-void ServerConnection::on_request_end(Fields trailers) {
+[[gnu::noinline]] void ServerConnection::on_request_end(Fields trailers) {
   if (no_more_requests_ && !first_ && !handover_) end_output();
   std::exchange(incoming_, {})->deliver_end(trailers);
 }
 
-void ServerConnection::on_fault(Fault fault, std::string_view, std::size_t) {
+[[gnu::noinline]] void ServerConnection::on_fault(Fault fault, std::string_view, std::size_t) {
   const ExchangePtr broken = std::move(incoming_);
   const ExchangePtr exchange = broken ? broken : enqueue({});
   Function<void(Error)> on_abort = std::move(exchange->on_abort_);
@@ -107,7 +83,7 @@ void ServerConnection::on_fault(Fault fault, std::string_view, std::size_t) {
   if (on_abort) on_abort(make_error(fault, "read request"));
 }
 
-void ServerConnection::on_upgrade(std::string_view leftover) {
+[[gnu::noinline]] void ServerConnection::on_upgrade(std::string_view leftover) {
   stream_->pause();
   handover_->leftover.emplace(leftover);
   if (!first_) hand_over();
@@ -162,7 +138,7 @@ void ServerConnection::on_writable() {
   if (first_ && first_->on_writable_) std::exchange(first_->on_writable_, nullptr)();
 }
 
-void ServerConnection::end_output() {
+[[gnu::noinline]] void ServerConnection::end_output() {
   if (stage_ != Stage::serving) return;
   stage_ = Stage::ending;
   finish_response(true);

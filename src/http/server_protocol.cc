@@ -61,7 +61,7 @@ void ServerProtocol::process(std::string_view data) {
 }
 
 // False if a hook destroyed this object.
-bool ServerProtocol::parse(std::string_view& input, const Sentinel& self) {
+[[gnu::flatten]] bool ServerProtocol::parse(std::string_view& input, const Sentinel& self) {
   const std::string_view packet = input;
   while (stage_ == Stage::parsing) {
     const bool starting = parser_.between_messages();
@@ -153,7 +153,7 @@ void ServerProtocol::retry() {
   update_timer();
 }
 
-void ServerProtocol::drop_input() {
+[[gnu::noinline]] void ServerProtocol::drop_input() {
   stage_ = Stage::dropping;
   dropped_input_ |= !backlog_.empty();
   backlog_ = {};
@@ -213,7 +213,7 @@ std::optional<TimePoint> ServerProtocol::deadline() const noexcept {
 }
 
 // A timer that is no longer needed is left to fire, since the next response would only start it again.
-void ServerProtocol::update_timer() {
+[[gnu::noinline]] void ServerProtocol::update_timer() {
   if (stage_ == Stage::stopped) return;
   // The handler may have run for long, and that time is not the peer's to pay for.
   if (std::exchange(answered_, false) && stage_ == Stage::parsing && idle())

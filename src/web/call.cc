@@ -24,7 +24,7 @@ Call::Engagement::~Engagement() {
   if (call_ && --call_->engagements_ == 0) call_->service_->remove_call(*call_);
 }
 
-void Call::dispatch(const http::Head& head, Socket& socket) {
+[[gnu::flatten]] void Call::dispatch(const http::Head& head, Socket& socket) {
   head_ = &head;
   socket_ = &socket;
   declared_bytes_ = head.framing == http::Framing::length ? head.content_length : 0;
@@ -54,7 +54,7 @@ void Call::split_target() noexcept {
   }
 }
 
-void Call::retain() {
+[[gnu::noinline]] void Call::retain() {
   if (head_ == &own_head_) return;
   reusable_ = false;
   own_head_ = *head_;
@@ -70,7 +70,7 @@ void Call::retain() {
   hold_transport();
 }
 
-void Call::spawn(Task<void> task) {
+[[gnu::noinline]] void Call::spawn(Task<void> task) {
   if (!tasks_) tasks_.emplace();
   tasks_->spawn_now(std::move(task));
 }
@@ -99,7 +99,7 @@ Task<Response> Call::run_from(std::size_t first) {
 }
 
 /// Advances `step` to the next middleware that needs a coroutine, or that answers, or to the handler.
-std::optional<Response> Call::enter(std::size_t& step) {
+[[gnu::noinline]] std::optional<Response> Call::enter(std::size_t& step) {
   for (; step < route_->chain.size() && !route_->chain[step]->around; ++step) {
     if (!route_->chain[step]->before) continue;
     try {
@@ -112,7 +112,7 @@ std::optional<Response> Call::enter(std::size_t& step) {
 }
 
 /// Goes back over the steps from `first` that enter() has passed.
-void Call::leave(std::size_t step, std::size_t first, Response& response) {
+[[gnu::noinline]] void Call::leave(std::size_t step, std::size_t first, Response& response) {
   while (step-- > first) {
     if (!route_->chain[step]->after) continue;
     try {
@@ -132,7 +132,7 @@ Response Call::run_handler() {
   }
 }
 
-Response Call::answer(Error error) {
+[[gnu::cold, gnu::noinline]] Response Call::answer(Error error) {
   if (error.code.category() == status_category()) {
     const auto code = static_cast<unsigned>(error.code.value());
     return code == rejected_status_ && !rejection_.empty() ? web::text(rejection_, code) : status(code);
@@ -141,7 +141,7 @@ Response Call::answer(Error error) {
   return status(500);
 }
 
-Response Call::answer_exception() {
+[[gnu::cold, gnu::noinline]] Response Call::answer_exception() {
   log_exception();
   return status(500);
 }
@@ -186,7 +186,7 @@ void Call::send_whole(const Response& response) {
   std::ignore = send_head(failure.status(), failure.headers(), &failure.state().body);
 }
 
-void Call::send_stream(Response response) {
+[[gnu::noinline]] void Call::send_stream(Response response) {
   const Engagement self(*this);
   streaming_.emplace(*this);
   const Flux<Bytes> body = std::move(*response.state().stream);

@@ -33,7 +33,7 @@ class Http1Call final : public Call {
   }
 
   void hold_transport() override {
-    held_ = exchange_->shared_from_this();
+    held_ = exchange_;
     exchange_->on_abort(while_alive([](Call& call, Error reason) { call.abort(reason); }));
     if (head().upgrade && websocket::is_handshake(head())) exchange_->postpone_upgrade();
   }

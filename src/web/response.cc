@@ -77,7 +77,7 @@ void Response::set_header(std::string_view name, std::string_view value) {
   add_header(name, value);
 }
 
-Response text(Content body, unsigned status) {
+[[gnu::flatten]] Response text(Content body, unsigned status) {
   Response response(status);
   fill(response.state(), "text/plain; charset=utf-8", body);
   return response;

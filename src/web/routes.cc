@@ -13,14 +13,6 @@ namespace {
   throw std::invalid_argument("The route \"" + std::string(pattern) + "\" " + std::string(problem));
 }
 
-/// An order in which most comparisons need only the sizes.
-struct ShortestFirst {
-  using is_transparent = void;
-  bool operator()(std::string_view a, std::string_view b) const noexcept {
-    return a.size() != b.size() ? a.size() < b.size() : a < b;
-  }
-};
-
 Handler answering(unsigned code) {
   return [code](Request&) { return status(code); };
 }
@@ -31,7 +23,7 @@ Handler answering(unsigned code) {
 struct RouteTable::Endpoint {
   [[nodiscard]] Route* exactly(std::string_view method) const noexcept {
     for (Route* route : routes) {
-      if (route->method == method) return route;
+      if (same_text(route->method, method)) return route;
     }
     return nullptr;
   }
@@ -48,6 +40,14 @@ struct RouteTable::Endpoint {
 };
 
 struct RouteTable::Node {
+  /// An order in which most comparisons need only the sizes.
+  struct ShortestFirst {
+    using is_transparent = void;
+    bool operator()(std::string_view a, std::string_view b) const noexcept {
+      return a.size() != b.size() ? a.size() < b.size() : a < b;
+    }
+  };
+
   /// Offers `pick` each endpoint that matches `path`, best first, until it returns a route. No node is
   /// visited twice.
   template <class Pick>
@@ -186,11 +186,15 @@ void RouteTable::seal() {
   sealed_ = true;
 }
 
-[[gnu::flatten]] Route& RouteTable::find(std::string_view method, std::string_view path, Captures captures) {
+Route& RouteTable::find(std::string_view method, std::string_view path, Captures captures) {
   if (!path.starts_with('/') || !has_valid_escapes(path)) return *malformed_;
+  Route* const route =
+      tree_->search(path, captures, [method](const Endpoint& endpoint) { return endpoint.serving(method); });
+  return route ? *route : find_refusal(path, captures);
+}
+
+[[gnu::noinline]] Route& RouteTable::find_refusal(std::string_view path, Captures captures) {
   const auto search = [&](auto pick) { return tree_->search(path, captures, pick); };
-  if (Route* route = search([method](const Endpoint& endpoint) { return endpoint.serving(method); }))
-    return *route;
   if (Route* route = search([](const Endpoint& endpoint) { return endpoint.other_methods; })) return *route;
   return *search([](const Endpoint& endpoint) { return endpoint.fallback; });
 }

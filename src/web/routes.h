@@ -67,6 +67,7 @@ class RouteTable {
   struct Node;
 
   Endpoint& endpoint_for(std::string_view pattern, std::vector<std::string>& parameters);
+  Route& find_refusal(std::string_view path, Captures captures);
   Response refuse_method(Request& request);
   void require_open() const;
 

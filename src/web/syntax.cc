@@ -30,7 +30,8 @@ bool has_valid_escapes(std::string_view text) noexcept {
 
 std::string_view percent_decode(std::string_view text, Plus plus, Arena& arena) {
   const auto is_space = [plus](char byte) { return byte == '+' && plus == Plus::space; };
-  if (std::ranges::none_of(text, [&](char byte) { return byte == '%' || is_space(byte); })) return text;
+  if (std::ranges::none_of(text, [&](char byte) { return byte == '%' || is_space(byte); })) [[likely]]
+    return text;
   char* const begin = arena.allocate(text.size());
   char* out = begin;
   for (std::size_t at = 0; at < text.size(); ++at) {

@@ -13,6 +13,14 @@ inline std::size_t index_of(std::string_view text, char wanted) noexcept {
   return at;
 }
 
+/// For the same reason, this is quicker than memcmp on a method.
+inline bool same_text(std::string_view a, std::string_view b) noexcept {
+  if (a.size() != b.size()) return false;
+  std::size_t at = 0;
+  while (at < a.size() && a[at] == b[at]) ++at;
+  return at == a.size();
+}
+
 constexpr char lower_case(char letter) noexcept {
   return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter | 0x20) : letter;
 }

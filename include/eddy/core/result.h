@@ -61,7 +61,8 @@ class [[nodiscard]] Result<void, E> {
 }  // namespace eddy
 
 /// Returns from the enclosing function if the Result `...` failed, and discards its value otherwise.
-#define EDDY_TRY(...)                                                                   \
-  do {                                                                                  \
-    if (const auto& eddy_tried = (__VA_ARGS__); !eddy_tried) return eddy_tried.error(); \
+#define EDDY_TRY(...)                                                     \
+  do {                                                                    \
+    if (const auto& eddy_tried = (__VA_ARGS__); !eddy_tried) [[unlikely]] \
+      return eddy_tried.error();                                          \
   } while (false)

@@ -48,6 +48,6 @@ enum class Fault : std::uint8_t {
 [[nodiscard]] unsigned status_for(Fault fault) noexcept;
 
 /// The fault as an Error, whose symbol() is the code that Node gives it, such as "HPE_INVALID_METHOD".
-[[nodiscard]] Error make_error(Fault fault, const char* operation) noexcept;
+[[nodiscard, gnu::cold]] Error make_error(Fault fault, const char* operation) noexcept;
 
 }  // namespace eddy::http

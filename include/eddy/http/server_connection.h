@@ -8,19 +8,39 @@
 
 namespace eddy::http {
 
+class Exchange;
 class ServerConnection;
+
+/// Shares in owning an exchange. Its count is not atomic: copy and destroy it on the connection's thread.
+class ExchangePtr {
+ public:
+  ExchangePtr(Exchange* exchange = nullptr) noexcept;
+  ExchangePtr(const ExchangePtr& other) noexcept : ExchangePtr(other.exchange_) {}
+  ExchangePtr(ExchangePtr&& other) noexcept : exchange_(std::exchange(other.exchange_, nullptr)) {}
+  ExchangePtr& operator=(ExchangePtr other) noexcept {
+    std::swap(exchange_, other.exchange_);
+    return *this;
+  }
+  ~ExchangePtr();
+
+  [[nodiscard]] Exchange* get() const noexcept { return exchange_; }
+  Exchange* operator->() const noexcept { return exchange_; }
+  Exchange& operator*() const noexcept { return *exchange_; }
+  explicit operator bool() const noexcept { return exchange_ != nullptr; }
+
+ private:
+  Exchange* exchange_;
+};
 
 /// One request's body, and its response. It belongs to its connection's thread.
 ///
 /// It may be kept for any time. Once the connection has gone, sending fails with ECONNRESET. Its callbacks
 /// are released when they can no longer run, so they may own it. None runs inside a call to the exchange.
-class Exchange : public std::enable_shared_from_this<Exchange> {
+class Exchange {
  public:
   using BodyCallback = Function<void(std::string_view data)>;
   using EndCallback = Function<void(Fields trailers)>;
   using UpgradeCallback = Function<void(std::unique_ptr<Stream> stream, std::string_view leftover)>;
-
-  Exchange(ServerConnection& connection, const Head& request) noexcept;
 
   /// Starts the request's body, with "100 Continue" if the client waits for that. Call it once, before
   /// the response ends. A body that nobody has asked for waits until then, and is dropped.
@@ -67,11 +87,17 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
   void abort();
 
  private:
+  friend ExchangePtr;
   friend ServerConnection;
   enum class Stage : std::uint8_t { waiting, sending, sent };
 
+  Exchange(ServerConnection& connection, const Head& request) noexcept;
+  static ExchangePtr create(ServerConnection& connection, const Head& request);
+  void destroy() noexcept;
+
   Result<void> send_head(unsigned status, Fields fields, Facts facts, std::string_view body);
   Result<void> send_bare_head(unsigned status, Fields fields);
+  Result<void> send_last_chunk(Fields trailers);
   [[nodiscard]] Result<void> require(Stage stage) const noexcept;
   template <class Put>
   void output(std::size_t max_bytes, Put put_bytes);
@@ -82,13 +108,14 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
   void release_callbacks() noexcept;
 
   ServerConnection* connection_;
-  std::shared_ptr<Exchange> next_;
+  ExchangePtr next_;
   Buffer held_output_;  // What was sent while an earlier response was unfinished.
   BodyCallback on_data_;
   EndCallback on_end_;
   Callback on_writable_;
   Function<void(Error)> on_abort_;
   std::optional<std::uint64_t> remaining_bytes_;  // Of a response with a Content-Length.
+  std::uint32_t owners_ = 0;
   Facts facts_;
   Plan plan_ = 0;
   Stage stage_ = Stage::waiting;
@@ -100,7 +127,13 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
   bool request_ended_ = false;
 };
 
-using ExchangePtr = std::shared_ptr<Exchange>;
+inline ExchangePtr::ExchangePtr(Exchange* exchange) noexcept : exchange_(exchange) {
+  if (exchange_) ++exchange_->owners_;
+}
+
+inline ExchangePtr::~ExchangePtr() {
+  if (exchange_ && --exchange_->owners_ == 0) exchange_->destroy();
+}
 
 /// Gets each request's head, which is valid during the call only. It answers then or later.
 using Handler = Function<void(const Head& request, const ExchangePtr& exchange)>;

@@ -207,23 +207,27 @@ TEST(Parser, SplittingNeverChangesTheResult) {
   }
 }
 
-TEST(Scanner, EveryPathStopsAtTheSameByte) {
-  const std::pair<Scanner::Skip Scanner::*, bool (*)(char)> classes[] = {
-      {&Scanner::token, is_token_byte}, {&Scanner::target, is_target_byte}, {&Scanner::value, is_value_byte}};
-  for (const auto& [skip, accepts] : classes) {
-    for (int byte = 0; byte < 256; ++byte) {
-      for (const std::size_t size : {15, 16, 27, 32, 59, 77}) {
-        for (std::size_t at = 0; at < size; ++at) {
-          std::vector<char> text(size, 'a');
+template <class Class>
+void expect_exact_stops() {
+  for (int byte = 0; byte < 256; ++byte) {
+    for (const std::size_t size : {1, 7, 8, 9, 15, 16, 27, 32, 59}) {
+      for (std::size_t at = 0; at < size; ++at) {
+        for (const char filler : {'a', '1'}) {
+          std::vector<char> text(size, filler);
           text[at] = static_cast<char>(byte);
           const char* end = text.data() + text.size();
-          const char* expected = accepts(text[at]) ? end : text.data() + at;
-          ASSERT_EQ((portable_scanner().*skip)(text.data(), end) - expected, 0) << byte << " at " << at;
-          ASSERT_EQ((best_scanner().*skip)(text.data(), end) - expected, 0) << byte << " at " << at;
+          const char* expected = Class::accepts(text[at]) ? end : text.data() + at;
+          ASSERT_EQ(skip<Class>(text.data(), end) - expected, 0) << byte << " at " << at;
         }
       }
     }
   }
+}
+
+TEST(Scanner, StopsAtTheFirstByteOutsideItsClass) {
+  expect_exact_stops<TokenBytes>();
+  expect_exact_stops<TargetBytes>();
+  expect_exact_stops<ValueBytes>();
 }
 
 }  // namespace
