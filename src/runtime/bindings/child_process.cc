@@ -67,11 +67,11 @@ class ChildHandle final : public Wrapper {
 
   /// The caller owns the descriptor. If the program did not start, it is one whose peer has already gone.
   int take_pipe(std::size_t index) {
-    if (child_) return hand_out(child_->take_pipe(index).release());
+    if (child_) return OpenFiles::of(realm()).hand_out(child_->take_pipe(index));
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0) return -errno;
     ::close(ends[1]);
-    return hand_out(ends[0]);
+    return OpenFiles::of(realm()).hand_out(Fd(ends[0]));
   }
 
   double kill(int signal) { return child_ ? status(child_->kill(signal)) : -ESRCH; }
@@ -82,12 +82,6 @@ class ChildHandle final : public Wrapper {
   }
 
  private:
-  /// A worker may be terminated before it has given the descriptor to a handle.
-  int hand_out(int fd) {
-    if (fd >= 0) OpenFiles::of(realm()).note_opened(fd);
-    return fd;
-  }
-
   std::unique_ptr<process::Child> child_;
 };
 
@@ -133,7 +127,9 @@ class ChannelHandle final : public Wrapper, private process::Channel::Handler {
   }
 
   /// The caller owns it. -1 if there is none.
-  int take_descriptor() { return channel_ ? channel_->take_descriptor().release() : -1; }
+  int take_descriptor() {
+    return channel_ ? OpenFiles::of(realm()).hand_out(channel_->take_descriptor()) : -1;
+  }
 
   std::uint64_t total_bytes() { return channel_ ? channel_->stream().total_bytes() : final_total_; }
   std::size_t queued_bytes() { return channel_ ? channel_->stream().queued_bytes() : 0; }
@@ -164,13 +160,16 @@ class ChannelHandle final : public Wrapper, private process::Channel::Handler {
 
 std::unique_ptr<ChannelHandle> create_channel(Realm& realm) { return std::make_unique<ChannelHandle>(realm); }
 
-Result<int> copy_descriptor(int fd) {
-  const int copy = fcntl(fd, F_DUPFD_CLOEXEC, 3);
-  if (copy < 0) return Error::last("dup");
-  return copy;
+Result<int> copy_descriptor(Realm& realm, int fd) {
+  Fd copy(fcntl(fd, F_DUPFD_CLOEXEC, 3));
+  if (!copy) return Error::last("dup");
+  return OpenFiles::of(realm).hand_out(std::move(copy));
 }
 
-void close_descriptor(int fd) { ::close(fd); }
+void close_descriptor(Realm& realm, int fd) {
+  OpenFiles::of(realm).forget(fd);
+  ::close(fd);
+}
 
 EDDY_BINDING(child_process, b) {
   b.constant("IGNORE", ignore_slot);

@@ -33,8 +33,7 @@ class SocketHandle final : public StreamHandle {
   }
 
   double open(int fd) {
-    OpenFiles::of(realm()).forget(fd);
-    return take(with_descriptor(fd, [&](Fd&& lent) -> Result<std::unique_ptr<Socket>> {
+    return take(with_descriptor(realm(), fd, [&](Fd&& lent) -> Result<std::unique_ptr<Socket>> {
       if (is_open() || closed()) return Error::system(EBUSY, "open");
       return Socket::adopt(realm().loop(), std::move(lent));
     }));
@@ -85,7 +84,7 @@ class SocketHandle final : public StreamHandle {
   /// The same for lib/: the descriptor, or -1, and the bytes that were received but not reported.
   std::pair<int, Buffer> surrender_descriptor() {
     Socket::Detached detached = surrender();
-    return {detached.fd.release(), std::move(detached.unread)};
+    return {OpenFiles::of(realm()).hand_out(std::move(detached.fd)), std::move(detached.unread)};
   }
 
   void stop_receiving() {
@@ -172,7 +171,7 @@ class ListenerHandle final : public Wrapper {
 
   int listen_on_descriptor(int fd, ListenOptions options) {
     if (shared_) return take_seat(fd, options);
-    return take(with_descriptor(fd, [&](Fd&& lent) {
+    return take(with_descriptor(realm(), fd, [&](Fd&& lent) {
       return Listener::adopt(realm().loop(), std::move(lent), accepter(), options);
     }));
   }

@@ -3,6 +3,7 @@
 #include <eddy/core/fd.h>
 #include <eddy/net/address.h>
 
+#include "runtime/host/open_files.h"
 #include "runtime/js/js.h"
 
 namespace eddy::js {
@@ -29,10 +30,11 @@ inline int describe_address(Realm& realm, const Result<Address>& address, v8::Lo
 
 /// Lends `number` to `adopt`, which takes it on success only.
 template <class Adopt>
-auto with_descriptor(int number, Adopt adopt) {
+auto with_descriptor(Realm& realm, int number, Adopt adopt) {
   Fd fd(number);
   auto result = adopt(std::move(fd));
   std::ignore = fd.release();  // NOLINT(bugprone-use-after-move)
+  if (result) OpenFiles::of(realm).forget(number);
   return result;
 }
 

@@ -19,7 +19,7 @@ class DatagramHandle final : public Wrapper {
   double open(int fd) {
     if (socket_ || closed_) return -EBUSY;
     const auto adopt = [&](Fd&& lent) { return DatagramSocket::adopt(realm().loop(), std::move(lent)); };
-    return status(take(with_descriptor(fd, adopt)));
+    return status(take(with_descriptor(realm(), fd, adopt)));
   }
 
   double bind(const std::string& host, std::uint16_t port, bool reuse_address, bool reuse_port,

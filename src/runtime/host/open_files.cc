@@ -1,7 +1,5 @@
 #include "runtime/host/open_files.h"
 
-#include <eddy/core/fd.h>
-
 #include <unistd.h>
 #include <v8-primitive-object.h>
 
@@ -27,8 +25,7 @@ class Shipment final : public Wrapper {
     struct Descriptor final : Cargo {
       explicit Descriptor(Fd fd) : fd(std::move(fd)) {}
       Value unpack(Realm& realm) override {
-        OpenFiles::of(realm).note_opened(fd.get());
-        return v8::NumberObject::New(realm.isolate(), fd.release());
+        return v8::NumberObject::New(realm.isolate(), OpenFiles::of(realm).hand_out(std::move(fd)));
       }
       Fd fd;
     };
@@ -62,6 +59,11 @@ OpenFiles& OpenFiles::of(Realm& realm) { return *realm.state<Share>().files; }
 
 void OpenFiles::note_opened(int fd) {
   if (tracking_ && !descriptors_.insert(fd).second) warn(fd, "opened in unmanaged mode twice");
+}
+
+int OpenFiles::hand_out(Fd fd) {
+  if (fd) note_opened(fd.get());
+  return fd.release();
 }
 
 void OpenFiles::note_closed(int fd) {

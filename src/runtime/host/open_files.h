@@ -1,5 +1,7 @@
 #pragma once
 
+#include <eddy/core/fd.h>
+
 #include <memory>
 #include <unordered_set>
 
@@ -22,6 +24,9 @@ class OpenFiles {
   /// In a worker these two warn of what does not match the record.
   void note_opened(int fd);
   void note_closed(int fd);
+
+  /// Gives `fd` to lib/, which may be terminated before it has closed it. An empty one is -1.
+  [[nodiscard]] int hand_out(Fd fd);
 
   /// Something else owns `fd` from now on.
   void forget(int fd) { descriptors_.erase(fd); }

@@ -101,6 +101,30 @@ test("by the 'exit' event, a worker's port is free and its peers are cut off", a
   successor.close();
 });
 
+test('a handle that a terminated worker was sending to a child is closed', async () => {
+  const worker = spawn(({ parentPort }) => {
+    const server = require('node:net').createServer();
+    server.listen(0, '127.0.0.1', () => {
+      const child = require('node:child_process').spawn('cat', {
+        stdio: ['pipe', 'ignore', 'ignore', 'ipc'],
+      });
+      child.send('never answered', server);
+      parentPort.postMessage(server.address().port);
+    });
+  });
+  const [port] = await once(worker, 'message');
+  await worker.terminate();
+  // The copy in the channel goes when the child has read the end of its input.
+  const canListen = () =>
+    once(net.createServer().listen(port, '127.0.0.1').unref(), 'listening').then(
+      () => true,
+      () => false,
+    );
+  let tries = 0;
+  while (!(await canListen()) && ++tries < 500) await sleep(10);
+  assert.ok(tries < 500);
+});
+
 test('a worker that ends gives its memory back', async () => {
   const hoard = () => {
     globalThis.kept = [Buffer.alloc(32 << 20, 1), Array.from({ length: 200_000 }, (_, n) => ({ n }))];
