@@ -13,7 +13,7 @@ import { createConnection, type HttpConnection, SEND_CLOSE } from 'binding:http_
 import { tracing } from '../async/activity.ts';
 import { type Buffer, FastBuffer } from '../buffer/buffer.ts';
 import { lazy } from '../lazy.ts';
-import { Socket } from '../net/socket.ts';
+import { refuseLateWrites, Socket } from '../net/socket.ts';
 import { operations } from '../operations/state.ts';
 import { nextTick } from '../process/tick.ts';
 import {
@@ -45,7 +45,7 @@ import { kOutput } from './outgoing.ts';
 import type { Chunk, HttpSocket, Link, Output } from './output.ts';
 import type { ServerResponse } from './response.ts';
 import type { HttpServer } from './server.ts';
-import { kService } from './service.ts';
+import { currentTimeouts, kService, type Timeouts } from './service.ts';
 import { headLimitOf, methods, STATUS_CODES, strictnessOf } from './settings.ts';
 import type { UpgradeStream } from './upgrade-stream.ts';
 
@@ -82,9 +82,7 @@ export class Connection implements Link, Source {
   #released = false;
   #heldSize = 0;
   #requestCount = 0;
-  #headersTimeout = 0;
-  #requestTimeout = 0;
-  #keepAliveTimeout = 0;
+  #timeouts: Timeouts | null = null;
   /** An upgrade whose request has a body still to come. */
   #upgrading: UpgradeStream | null = null;
   /** What the socket is destroyed with after lingering. */
@@ -99,6 +97,8 @@ export class Connection implements Link, Source {
     this.#applyTimeouts();
     if (server.timeout) socket.setTimeout?.(server.timeout);
     server[kService].connections.add(this);
+    // It has nothing to do on such a socket, and without it each connection needs no list of listeners.
+    if (socket.allowHalfOpen) socket.removeListener('end', refuseLateWrites);
     for (const [name, listener] of SOCKET_LISTENERS) socket.on(name, listener);
 
     if (isFastPathOn()) this.#borrow();
@@ -126,14 +126,10 @@ export class Connection implements Link, Source {
   }
 
   #applyTimeouts(): void {
-    const { headersTimeout, requestTimeout, keepAliveTimeout, keepAliveTimeoutBuffer } = this.server;
-    this.#headersTimeout = headersTimeout;
-    this.#requestTimeout = requestTimeout;
-    this.#keepAliveTimeout = keepAliveTimeout;
-    const grace =
-      keepAliveTimeoutBuffer >= 0 && keepAliveTimeoutBuffer < Infinity ? +keepAliveTimeoutBuffer : 1000;
-    const idle = keepAliveTimeout > 0 ? +keepAliveTimeout + grace : 0;
-    this.#native.setTimeouts(Number(headersTimeout), Number(requestTimeout), idle);
+    const timeouts = currentTimeouts(this.server);
+    if (timeouts === this.#timeouts) return;
+    this.#timeouts = timeouts;
+    this.#native.setTimeouts(Number(timeouts.head), Number(timeouts.request), timeouts.idle);
   }
 
   /** Stops treating the socket as HTTP. Responses that are under way can still be written. */
@@ -179,13 +175,7 @@ export class Connection implements Link, Source {
       this.#native.close();
       return;
     }
-    if (
-      server.keepAliveTimeout !== this.#keepAliveTimeout ||
-      server.headersTimeout !== this.#headersTimeout ||
-      server.requestTimeout !== this.#requestTimeout
-    ) {
-      this.#applyTimeouts();
-    }
+    this.#applyTimeouts();
     if (server.timeout && !socket.timeout && this.#requestCount > 0) socket.setTimeout?.(server.timeout);
 
     const request = new server[kService].IncomingMessage(socket);
@@ -305,6 +295,8 @@ export class Connection implements Link, Source {
     for (const [name, listener] of SOCKET_LISTENERS) socket.removeListener(name, listener);
     socket.removeListener('newListener', onNewListener);
     socket.removeListener('data', onData);
+    if (socket instanceof Socket)
+      socket.off('end', refuseLateWrites).prependListener('end', refuseLateWrites);
     socket.setEncoding = Object.getPrototypeOf(socket).setEncoding;
     socket.readableFlowing = null;
     socket._handle?.readStart?.();

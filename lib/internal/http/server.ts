@@ -89,6 +89,7 @@ export function configureHttp(server: HttpServer, options: ServerOptions): void 
     lenient: strictnessOf(server) > 0,
     optimizeEmptyRequests: choice(options, 'optimizeEmptyRequests', false),
     connections: new Set(),
+    timeouts: null,
   };
 }
 

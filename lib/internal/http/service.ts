@@ -3,6 +3,7 @@ import type { IncomingMessage } from './incoming.ts';
 import type { OutgoingOptions } from './outgoing.ts';
 import type { HttpSocket } from './output.ts';
 import type { ServerResponse } from './response.ts';
+import type { HttpServer } from './server.ts';
 
 export const kService = Symbol('service');
 
@@ -15,4 +16,36 @@ export interface Service {
   readonly lenient: boolean;
   readonly optimizeEmptyRequests: boolean;
   readonly connections: Set<Connection>;
+  timeouts: Timeouts | null;
+}
+
+export interface Timeouts {
+  readonly head: number;
+  readonly request: number;
+  readonly keepAlive: number;
+  readonly buffer: number;
+  readonly idle: number;
+}
+
+/** Programs may set these properties at any time. The result is the same object until they do. */
+export function currentTimeouts(server: HttpServer): Timeouts {
+  const { headersTimeout: head, requestTimeout: request, keepAliveTimeout: keepAlive } = server;
+  const buffer = server.keepAliveTimeoutBuffer;
+  const known = server[kService].timeouts;
+  if (
+    known !== null &&
+    known.head === head &&
+    known.request === request &&
+    known.keepAlive === keepAlive &&
+    known.buffer === buffer
+  )
+    return known;
+  const grace = buffer >= 0 && buffer < Infinity ? +buffer : 1000;
+  return (server[kService].timeouts = {
+    head,
+    request,
+    keepAlive,
+    buffer,
+    idle: keepAlive > 0 ? +keepAlive + grace : 0,
+  });
 }

@@ -97,7 +97,7 @@ const SocketListeners = listenerTableClass(function Listeners() {
   this.newListener = undefined;
 });
 
-function onEnd(this: Socket): void {
+export function refuseLateWrites(this: Socket): void {
   if (!this.allowHalfOpen) this.write = writeAfterPeerEnded;
 }
 
@@ -444,7 +444,7 @@ export const Socket = callableClass(
       autoDestroy: true,
       decodeStrings: false,
     });
-    this.on('end', onEnd);
+    this.on('end', refuseLateWrites);
 
     const { handle, fd } = options;
     // A signal that was aborted already has destroyed this socket, and nothing would close a handle.

@@ -74,8 +74,10 @@ class HttpConnection final : public Wrapper, private http::ServerProtocol, priva
   void feed_end() { receive_end(); }
 
   // The body that came with its head, during the request hook. A string costs far less to make than a buffer.
-  Copied body_bytes() const { return {whole_body_}; }
-  strings::MaybeString body_text() { return strings::read(realm(), whole_body_, strings::Encoding::utf8); }
+  Copied body_bytes() const { return {whole_body_ ? *whole_body_ : ""}; }
+  strings::MaybeString body_text() {
+    return strings::read(realm(), whole_body_ ? *whole_body_ : "", strings::Encoding::utf8);
+  }
 
   /// Queues part of a response. Returns the size of `data`, or -1 with nothing done if there is no room.
   /// A Content-Length that `plan` adds is that size.
@@ -137,10 +139,10 @@ class HttpConnection final : public Wrapper, private http::ServerProtocol, priva
   void on_request(const http::Head& head) override {
     const std::optional<std::string_view> body = take_whole_body(max_whole_body_bytes);
     const Ref self(*this);
-    whole_body_ = body.value_or("");
+    whole_body_ = body ? &*body : nullptr;
     call(request_hook, head_bits(head), Latin1View{head.target},
          realm().state<FieldPacker>().pack(head.fields), body ? static_cast<int>(body->size()) : -1);
-    whole_body_ = {};
+    whole_body_ = nullptr;
   }
 
   void on_body(std::string_view data) override { call(body_hook, Copied{data}); }
@@ -186,7 +188,7 @@ class HttpConnection final : public Wrapper, private http::ServerProtocol, priva
 
   Ref<StreamHandle> lender_;
   std::unique_ptr<Stream> loan_;
-  std::string_view whole_body_;
+  const std::string_view* whole_body_ = nullptr;
   std::uint32_t max_queued_bytes_ = 0;
   bool wants_input_ = true;
   bool paused_ = false;

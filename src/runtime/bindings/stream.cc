@@ -58,8 +58,8 @@ class StreamHandle::Loan final : public Stream {
   }
   std::span<char> prepare(std::size_t size) override {
     if (lender) return lender->stream_->prepare(size);
-    if (!discarded_) discarded_ = std::make_unique<Buffer>();
-    return discarded_->prepare(size);
+    thread_local Buffer discarded;
+    return discarded.prepare(size);
   }
   void commit(std::size_t size) override {
     if (lender) writing(size).commit(size);
@@ -98,7 +98,6 @@ class StreamHandle::Loan final : public Stream {
   }
 
   Loop& loop_;
-  std::unique_ptr<Buffer> discarded_;
 };
 
 StreamHandle::StreamHandle(Realm& realm) : Wrapper(realm) {}

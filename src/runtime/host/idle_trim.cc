@@ -1,14 +1,17 @@
 #include "runtime/host/idle_trim.h"
 
 #include <malloc.h>
+#include <v8-statistics.h>
 
 namespace eddy::js {
 namespace {
 
-constexpr std::chrono::milliseconds quiet_spell{200};
+constexpr std::chrono::milliseconds quiet_spell{100};
 
 // A loop is idle if it works for less than one part in this many. Trimming takes no greater share.
 constexpr int idle_ratio = 50;
+
+constexpr std::size_t largest_shrunk_heap_bytes = 128 << 20;
 
 }  // namespace
 
@@ -36,8 +39,22 @@ void IdleTrim::trim_if_idle() {
   const Duration elapsed = now - watched_since_;
   const Duration worked = elapsed - (timer_.loop().idle_time() - idle_before_);
   if (worked * idle_ratio > elapsed) return watch();
+  shrink_grown_heap();
   ::malloc_trim(0);
   allowed_at_ = now + (Clock::now() - now) * idle_ratio;
+}
+
+// V8 enlarges the young generation while objects survive, as they do when a program loads or its clients
+// connect, and keeps it so for many seconds. Shrinking it costs a full collection and some optimised code, so
+// it waits for the heap to double, and is left to V8 once the young generation is a small part of the whole.
+void IdleTrim::shrink_grown_heap() {
+  v8::HeapStatistics heap;
+  isolate_->GetHeapStatistics(&heap);
+  const std::size_t size_bytes = heap.total_physical_size();
+  if (size_bytes < shrink_at_bytes_ || size_bytes > largest_shrunk_heap_bytes) return;
+  shrink_at_bytes_ = 2 * size_bytes;
+  isolate_->MemoryPressureNotification(v8::MemoryPressureLevel::kModerate);
+  isolate_->MemoryPressureNotification(v8::MemoryPressureLevel::kNone);
 }
 
 }  // namespace eddy::js

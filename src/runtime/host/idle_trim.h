@@ -6,8 +6,8 @@
 
 namespace eddy::js {
 
-/// Returns the allocator's free memory to the kernel when a loop falls idle after real work. Dead buffers and
-/// the compilers' scratch space leave megabytes there, which the allocator would keep for good.
+/// Returns free memory to the kernel when a loop falls idle after real work. Dead buffers and
+/// the compilers' scratch space leave megabytes with the allocator, which would keep them for good.
 class IdleTrim {
  public:
   IdleTrim(v8::Isolate* isolate, Loop& loop);
@@ -18,12 +18,14 @@ class IdleTrim {
   static void on_collection(v8::Isolate*, v8::GCType, v8::GCCallbackFlags, void* self);
   void watch();
   void trim_if_idle();
+  void shrink_grown_heap();
 
   v8::Isolate* isolate_;
   Timer timer_;
   Duration idle_before_{};
   TimePoint watched_since_;
   TimePoint allowed_at_;
+  std::size_t shrink_at_bytes_ = 16 << 20;
 };
 
 }  // namespace eddy::js

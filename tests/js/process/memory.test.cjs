@@ -16,6 +16,17 @@ test('dead buffers are collected long before they fill the young generation', ()
   assert.equal(stdout + stderr, 'true undefined undefined\n');
 });
 
+test('a young generation that grew while the program loaded shrinks once it is idle', () => {
+  const script = `
+    const young = () => v8.getHeapSpaceStatistics().find((space) => space.space_name === 'new_space').space_size;
+    globalThis.kept = Array.from({ length: 400_000 }, (_, n) => new Number(n));
+    const grown = young();
+    for (let tries = 0; tries < 50 && young() >= grown; tries++) await timers.promises.setTimeout(100);
+    console.log(young() < grown);`;
+  const { stdout, stderr } = run(['--no-memory-reducer', '--input-type=module', '-e', script]);
+  assert.equal(stdout + stderr, 'true\n');
+});
+
 test("the heap's limit follows the cgroup's", () => {
   const confined = (script) =>
     spawnSync(
