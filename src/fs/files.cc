@@ -5,6 +5,7 @@
 #include <sys/sysmacros.h>
 #include <sys/uio.h>
 
+#include <atomic>
 #include <list>
 #include <vector>
 
@@ -38,6 +39,16 @@ FileResult<Buffer> read_opened(Fd file, bool has_peer, std::uint64_t max_size) {
   return read_to_end(file.get(), max_size);
 }
 
+using Count = std::atomic<std::uint32_t>;
+
+/// Takes one off a count that it shares, on whichever thread it ends.
+struct CountDown {
+  std::shared_ptr<Count> owner;
+  void operator()(Count* count) const noexcept {
+    if (--*count == 0) count->notify_one();
+  }
+};
+
 Files::Use use_of(int open_flags) { return open_flags == O_RDONLY ? Files::Use::read : Files::Use::other; }
 
 }  // namespace
@@ -58,6 +69,7 @@ struct Files::State : std::enable_shared_from_this<State> {
     void run() override {
       diverted = opens && may_wait_for_peer(*opens);
       if (!diverted) task->run();
+      unfinished.reset();
     }
 
     void complete(bool) override {
@@ -75,6 +87,7 @@ struct Files::State : std::enable_shared_from_this<State> {
 
     std::weak_ptr<State> state;
     TaskPtr task;
+    std::unique_ptr<Count, CountDown> unfinished;
     std::optional<std::string> opens;
     std::optional<int> fd;
     bool writes_to_peer = false;
@@ -92,10 +105,16 @@ struct Files::State : std::enable_shared_from_this<State> {
     trip->in_lane = true;
     if (trip->may_change) {
       ++changes;
+      count_unfinished(*trip);
       change_issued = loop.now();
     }
     if (lane_tasks++ == 0) lane_moved = loop.now();
     pool.submit(loop, Lane::file, std::move(trip));
+  }
+
+  void count_unfinished(Trip& trip) {
+    ++*unfinished_changes;
+    trip.unfinished = {unfinished_changes.get(), {unfinished_changes}};
   }
 
   /// With many operations under way, they share thread switches, and a thread's one system call for a stat is
@@ -125,6 +144,7 @@ struct Files::State : std::enable_shared_from_this<State> {
     auto trip = std::make_unique<Trip>(*this, std::move(task));
     trip->fd = fd;
     trip->writes_to_peer = true;
+    count_unfinished(*trip);
     send_to_wait(std::move(trip));
   }
 
@@ -178,12 +198,21 @@ struct Files::State : std::enable_shared_from_this<State> {
   std::unordered_map<int, Descriptor> descriptors;
   std::size_t lane_tasks = 0;
   std::size_t changes = 0;  // Those of them that may change a file.
+  const std::shared_ptr<Count> unfinished_changes = std::make_shared<Count>(0);  // Those not yet run.
   TimePoint lane_moved;
   TimePoint change_issued;
 };
 
 Files::Files(Loop& loop, Pool& pool) : state_(std::make_shared<State>(loop, pool)) {}
 Files::~Files() { state_->hook.reset(); }
+
+void Files::finish_changes() {
+  Count& unfinished = *state_->unfinished_changes;
+  while (const std::uint32_t count = unfinished) unfinished.wait(count);
+  for (auto& [fd, descriptor] : state_->descriptors) {
+    for (const TaskPtr& write : std::exchange(descriptor.writes_to_peer, {})) write->run();
+  }
+}
 
 void Files::submit(TaskPtr task, Use use) {
   state_->send(std::make_unique<State::Trip>(*state_, std::move(task)), use);

@@ -1,5 +1,5 @@
 # One libFuzzer program, built by Clang from the parsers' own files. Only those steer the search.
-set(parsers http/head_reader http/message http/parser http/scan process/framing runtime/modules/subpaths url/host
+set(parsers http/head_reader http/message http/parser process/framing runtime/modules/subpaths url/host
   url/parser url/parts url/syntax websocket/frame websocket/message)
 set(helpers compress/brotli compress/codec compress/deflate compress/zstd core/assert core/bytes text/avx2 text/utf8
   websocket/fault)

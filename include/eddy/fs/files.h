@@ -41,6 +41,10 @@ class Files {
   /// Lets earlier operations on `fd` finish first, other than reads that wait for a peer.
   void close(int fd, Done<void> done);
 
+  /// For a program that is about to exit: blocks until the operations that change something have run, other
+  /// than those that wait to open a FIFO or a device. Their callbacks may never come.
+  void finish_changes();
+
   /// Runs `work`, which returns a FileResult, on another thread, and passes that to `done`.
   template <class Work, class Then>
   void run(Work work, Then done, Use use = Use::other) {

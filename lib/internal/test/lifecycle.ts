@@ -128,6 +128,14 @@ export function cancelChildren(parent: Test, reason = outlivedParent): Promise<u
   return Promise.all(closing);
 }
 
+/** Suites written for Node count on this many more promise jobs in a row before their plan is judged. */
+const PLAN_GRACE_JOBS = 3;
+
+function afterPromiseJobs(count: number, callback: () => void): void {
+  if (count === 0) callback();
+  else void Promise.resolve().then(() => afterPromiseJobs(count - 1, callback));
+}
+
 /** The body, its subtests and its plan, all within the test's time. */
 function runBody(test: Test): Promise<Failure | undefined> {
   const step = new Step(test, test.body, test.body);
@@ -137,7 +145,7 @@ function runBody(test: Test): Promise<Failure | undefined> {
     if (test.plan) test.plan.judge(step);
     else step.end();
   }
-  if (test.kind === 'test') return step.call(conclude).outcome;
+  if (test.kind === 'test') return step.call(() => afterPromiseJobs(PLAN_GRACE_JOBS, conclude)).outcome;
   if (!step.isOver) {
     test.onIdle = conclude;
     release(test);

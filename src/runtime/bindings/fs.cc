@@ -182,7 +182,9 @@ class Done : public Completion<T, fs::FileError> {
 constexpr std::uint64_t largest_whole_file = (1ULL << 31U) - 1;
 
 struct RealmFiles : fs::Files {
-  explicit RealmFiles(Realm& realm) : Files(realm.loop(), realm.pool()) {}
+  explicit RealmFiles(Realm& realm) : Files(realm.loop(), realm.pool()) {
+    realm.at_exit([this] { finish_changes(); });
+  }
 };
 
 fs::Files& files(Realm& realm) { return realm.state<RealmFiles>(); }

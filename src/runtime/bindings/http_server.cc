@@ -173,12 +173,8 @@ class HttpConnection final : public Wrapper, private http::ServerProtocol, priva
     in_loop_event_ = false;
   }
 
-  void on_end() override {
-    const Ref self(*this);
-    const Ref<StreamHandle> lender = lender_;
-    receive_end();
-    lender->report_end();
-  }
+  // The socket's 'end' event leads to feed_end(), so a cut-off request fails on a socket that has ended.
+  void on_end() override { Ref(lender_)->report_end(); }
 
   void on_error(Error error) override { Ref(lender_)->report_error(error); }
 

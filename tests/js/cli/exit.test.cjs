@@ -1,5 +1,6 @@
 'use strict';
 const assert = require('node:assert/strict');
+const fs = require('node:fs');
 const { test, run } = require('../harness.cjs');
 
 function outcome(code, ...flags) {
@@ -17,6 +18,20 @@ test('an uncaught error prints its source line, stack and properties', (t) => {
     stderr,
     /^\S+app\.js:2\n {2}throw Object.*\n {2}\^\n\nError: boom\n {4}at \S*late.*app\.js:2:23\).*n: 1\n\}/s,
   );
+});
+
+test('writes and other changes that were issued before process.exit() are made', (t) => {
+  const cwd = t.tempDir();
+  const code = `const file = fs.openSync('log', 'a');
+    for (let n = 0; n < 200; n++) {
+      fs.write(file, 'x', () => {});
+      fs.write(1, n + ',', () => {});
+    }
+    fs.mkdir('made', () => {});
+    process.exit();`;
+  assert.equal(run(['-e', code], { cwd }).stdout, `${[...Array(200).keys()]},`);
+  assert.equal(fs.statSync(`${cwd}/log`).size, 200);
+  assert.ok(fs.existsSync(`${cwd}/made`));
 });
 
 test("'exit' listeners see the code and can change it", () => {

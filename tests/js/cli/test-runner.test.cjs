@@ -84,6 +84,11 @@ test('an uncaught error or rejection fails the test that started it, and no othe
   assert.deepStrictEqual(verdicts, ['not', 'ok', 'not', 'not', 'not']);
 });
 
+test('a plan counts assertions that follow the body by a few promise jobs', (t) => {
+  const body = `test('t', (t) => { t.plan(1); Promise.resolve().then().then().then().then(() => t.assert.ok(1)); })`;
+  assert.strictEqual(run(['a.js'], { cwd: t.tempDir({ 'a.js': HEAD + body }) }).status, 0);
+});
+
 test('every way of failing gives a failing status', (t) => {
   const ways = {
     timeout: `test('t', { timeout: 1 }, () => new Promise(() => {}))`,

@@ -21,6 +21,13 @@ test('curl uploads in chunks and gets them back', async (t) => {
   assert.equal((await curl).stdout, body);
 });
 
+test('a request that is cut off fails on a socket that has ended', async (t) => {
+  const site = await serve(t, () => {});
+  dial(site, request('POST /', 'Content-Length: 9')).end();
+  const [error, socket] = await once(site.server, 'clientError');
+  assert.deepEqual([error.code, socket.readable], ['HPE_INVALID_EOF_STATE', false]);
+});
+
 test('pipelined responses keep their order, however they are written', async (t) => {
   const random = seeded(7);
   const bodies = Array.from({ length: 400 }, (_, n) =>
