@@ -72,8 +72,11 @@ const libraries = new Set([
 for (const library of libraries) installLibrary(library);
 
 installLicence('eddy', readJson(path.join(root, 'package.json')), [path.join(root, 'LICENSE')]);
-for (const record of findIn(toolchain, 'conda-meta/*.json')) {
-  const owner: CondaPackage = readJson(record);
+const condaPackages: CondaPackage[] = findIn(toolchain, 'conda-meta/*.json').map(readJson);
+// GCC's libraries come with their exception to the GPL, but without the GPL. The linker's package has it.
+const linker = condaPackages.find(({ name }) => name === 'ld_impl_linux-64')!;
+const gpl = path.join(linker.extracted_package_dir, 'info/licenses/COPYING3');
+for (const owner of condaPackages) {
   const files = owner.files.map((file) => path.join(toolchain, file));
   if (!files.some((file) => libraries.has(file))) continue;
   if (!fs.existsSync(owner.extracted_package_dir))
@@ -82,6 +85,7 @@ for (const record of findIn(toolchain, 'conda-meta/*.json')) {
     );
   installLicence(owner.name, owner, [
     ...findIn(owner.extracted_package_dir, 'info/licenses/*'),
+    ...(owner.license.startsWith('GPL-3.0') ? [gpl] : []),
     ...files.filter((file) => file.includes('/share/licenses/')),
   ]);
 }

@@ -8,7 +8,7 @@ import type { Destination } from './legacy.ts';
 import type { Side } from './state.ts';
 
 /** Getters by which a web stream answers for itself. */
-export const destroyedKey = Symbol.for('nodejs.stream.destroyed');
+const destroyedKey = Symbol.for('nodejs.stream.destroyed');
 export const disturbedKey = Symbol.for('nodejs.stream.disturbed');
 export const erroredKey = Symbol.for('nodejs.stream.errored');
 export const readableKey = Symbol.for('nodejs.stream.readable');
@@ -113,7 +113,7 @@ export function isClientRequest(stream: Loose): boolean {
 }
 
 /** An HTTP request or response that is being sent. */
-export function isOutgoingMessage(stream: AnyStream): boolean {
+function isOutgoingMessage(stream: AnyStream): boolean {
   return typeof stream._closed === 'boolean' && typeof stream.setHeader === 'function';
 }
 

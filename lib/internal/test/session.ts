@@ -24,7 +24,7 @@ const STALLED = 'Promise resolution is still pending but the event loop has alre
 let current: Session | undefined;
 
 /** Makes the exit status a failure, whatever the program later sets it to or passes to process.exit. */
-export function failProcess(): void {
+function failProcess(): void {
   process.exitCode ||= 1;
   if (!process.listeners('exit').includes(failProcess)) process.on('exit', failProcess);
 }

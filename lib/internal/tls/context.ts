@@ -61,7 +61,7 @@ function checkText(value: unknown, name: string): asserts value is Text {
     throw ERR_INVALID_ARG_TYPE(name, ['string', 'Buffer', 'TypedArray', 'DataView'], value);
 }
 
-export function toLatin1(text: Text): string {
+function toLatin1(text: Text): string {
   if (typeof text === 'string') return text;
   return new FastBuffer(text.buffer as ArrayBuffer, text.byteOffset, text.byteLength).toString('latin1');
 }

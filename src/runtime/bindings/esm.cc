@@ -209,7 +209,6 @@ EDDY_BINDING(esm, b) {
       .method<&ModuleRecord::stalled_awaits>("stalledAwaits");
   b.constant("UNINSTANTIATED", v8::Module::kUninstantiated);
   b.constant("EVALUATING", v8::Module::kEvaluating);
-  b.constant("EVALUATED", v8::Module::kEvaluated);
   b.constant("ERRORED", v8::Module::kErrored);
 }
 

@@ -174,7 +174,6 @@ EDDY_BINDING(http, b) {
   b.constant("HEAD_KEEP_ALIVE", head_bit::keep_alive);
   b.constant("HEAD_UPGRADE", head_bit::upgrade);
   b.constant("HEAD_LACKS_HOST", head_bit::lacks_host);
-  b.constant("HEAD_TAKES_CHUNKS", head_bit::takes_chunks);
   b.constant("HEAD_EXPECTS_CONTINUE", head_bit::expects_continue);
   b.constant("HEAD_EXPECTS_OTHER", head_bit::expects_other);
   b.constant("HEAD_DECLARES_BODY", head_bit::declares_body);
@@ -229,7 +228,7 @@ int head_bits(const http::Head& head) noexcept {
   using namespace head_bit;
   const int code = head.method.empty() ? head.status : method_index(head.method);
   return (head.keep_alive ? keep_alive : 0) | (head.upgrade ? upgrade : 0) |
-         (head.lacks_host ? lacks_host : 0) | (head.takes_chunks ? takes_chunks : 0) |
+         (head.lacks_host ? lacks_host : 0) |
          (head.expectation == http::Expectation::proceed ? expects_continue : 0) |
          (head.expectation == http::Expectation::unknown ? expects_other : 0) |
          (head.framing != http::Framing::none ? declares_body : 0) |

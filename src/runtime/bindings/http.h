@@ -22,11 +22,10 @@ namespace head_bit {
 inline constexpr int keep_alive = 1 << 0;
 inline constexpr int upgrade = 1 << 1;
 inline constexpr int lacks_host = 1 << 2;
-inline constexpr int takes_chunks = 1 << 3;
-inline constexpr int expects_continue = 1 << 4;
-inline constexpr int expects_other = 1 << 5;
-inline constexpr int declares_body = 1 << 6;
-inline constexpr int ends_with_close = 1 << 7;
+inline constexpr int expects_continue = 1 << 3;
+inline constexpr int expects_other = 1 << 4;
+inline constexpr int declares_body = 1 << 5;
+inline constexpr int ends_with_close = 1 << 6;
 inline constexpr int version_shift = 8;  ///< Four bits of minor version, then four of major.
 inline constexpr int code_shift = 16;    ///< A response's status, or a request's index in known_methods().
 }  // namespace head_bit

@@ -269,10 +269,6 @@ Result<Buffer> export_key(TlsHandle& handle, std::uint32_t size, const string& l
   return handle.tls()->session().export_key(size, label, context ? optional(context->view()) : std::nullopt);
 }
 
-Latin1View server_name(TlsHandle& handle) {
-  return {handle.is_open() ? std::string_view(handle.tls()->server_name()) : ""};
-}
-
 EDDY_BINDING(tls, b) {
   using tls::Session;
   b.function<&parse_chain>("parseChain");
@@ -301,7 +297,6 @@ EDDY_BINDING(tls, b) {
       .method<&staple>("staple")
       .method<&use_context>("useContext")
       .method<&export_key>("exportKey")
-      .method<&server_name>("serverName")
       .method<forwarded<&tls::Stream::set_server_name>>("setServerName")
       .method<forwarded<&tls::Stream::set_verify>>("setVerify")
       .method<forwarded<&tls::Stream::use_shared_keys>>("useSharedKeys")

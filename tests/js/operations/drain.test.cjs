@@ -6,6 +6,7 @@ const fs = require('node:fs');
 const http = require('node:http');
 const { test } = require('../harness.cjs');
 const { listen } = require('../net/support.cjs');
+const { runNginx } = require('../peers.cjs');
 const { APP, watch, start, get, send, until, accepts } = require('./support.cjs');
 
 async function beginDrain(app) {
@@ -96,9 +97,6 @@ test('a server takes the inherited socket that has its port, and a restart refus
 test('two instances behind nginx restart in turn, and no request fails', async (t) => {
   const apps = [await start(t, ['--drain=60']), await start(t, ['--drain=60'])];
   const dir = t.tempDir();
-  const temporary = ['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi'].map(
-    (use) => `${use}_temp_path ${dir};`,
-  );
   const documented = /```nginx\n(.*?)```/s.exec(
     fs.readFileSync(`${__dirname}/../../../docs/operations.md`, 'utf8'),
   )[1];
@@ -106,16 +104,7 @@ test('two instances behind nginx restart in turn, and no request fails', async (
     .replace(':3001', `:${apps[0].port}`)
     .replace(':3002', `:${apps[1].port}`)
     .replace('listen 80', `listen unix:${dir}/socket`);
-  fs.writeFileSync(
-    `${dir}/nginx.conf`,
-    `user root; daemon off; master_process off; pid ${dir}/pid; events {}
-    http { access_log off; ${temporary.join(' ')} ${site} }`,
-  );
-  const nginx = spawn('nginx', ['-p', dir, '-e', `${dir}/errors`, '-c', `${dir}/nginx.conf`], {
-    stdio: 'ignore',
-  });
-  t.after(() => nginx.kill('SIGKILL'));
-  await until(() => accepts({ path: `${dir}/socket` }));
+  await runNginx(t, dir, site);
 
   const MAX_REQUESTS = 20_000;
   const outcomes = [];

@@ -1,12 +1,10 @@
 'use strict';
-const { execFile, spawn } = require('node:child_process');
+const { execFile } = require('node:child_process');
 const { once } = require('node:events');
-const fs = require('node:fs');
-const net = require('node:net');
-const { setTimeout: sleep } = require('node:timers/promises');
 const tls = require('node:tls');
 const { localhost } = require('../certificates.cjs');
 const { listen } = require('../http/helpers.cjs');
+const { runNginx, startServer } = require('../peers.cjs');
 
 const { authority, server: identity } = localhost();
 
@@ -44,45 +42,21 @@ function exec(program, args, { input = '', ...options } = {}) {
   });
 }
 
-/** Starts a server program, which is stopped when the test ends, and waits until `path` takes connections. */
-async function startServer(t, program, args, path) {
-  const child = spawn(program, args, { stdio: ['pipe', 'ignore', 'pipe'] });
-  let complaints = '';
-  child.stderr.on('data', (text) => (complaints += text));
-  const exited = once(child, 'exit');
-  t.after(() => child.kill() && exited);
-  while (child.exitCode === null) {
-    const probe = net.connect(path);
-    const failure = await once(probe, 'connect').catch((error) => error);
-    probe.destroy();
-    if (!(failure instanceof Error)) return;
-    await sleep(10);
-  }
-  throw new Error(`${program} ended with status ${child.exitCode}: ${complaints}`);
-}
-
 const curl = (args, input) =>
   exec('curl', ['-qsS', '--noproxy', '*', '--cacert', authority.certPath, ...args], { input });
 
 /** Runs nginx with a TLS server that has these `directives` and `files`, and gives its socket's path. */
 async function startNginx(t, directives, files, own = identity) {
   const dir = t.tempDir(files);
-  const temporary = ['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi'].map(
-    (use) => `${use}_temp_path ${dir};`,
-  );
-  fs.writeFileSync(
-    `${dir}/nginx.conf`,
-    `user root; daemon off; master_process off; pid ${dir}/pid; events {}
-    http {
-      access_log off; client_max_body_size 0; ${temporary.join(' ')}
-      server {
-        listen unix:${dir}/socket ssl; root ${dir};
-        ssl_certificate ${own.certPath}; ssl_certificate_key ${own.keyPath};
-        ${directives}
-      }
+  await runNginx(
+    t,
+    dir,
+    `server {
+      listen unix:${dir}/socket ssl; root ${dir};
+      ssl_certificate ${own.certPath}; ssl_certificate_key ${own.keyPath};
+      ${directives}
     }`,
   );
-  await startServer(t, 'nginx', ['-p', dir, '-e', 'stderr', '-c', `${dir}/nginx.conf`], `${dir}/socket`);
   return `${dir}/socket`;
 }
 
