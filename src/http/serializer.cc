@@ -110,8 +110,7 @@ char* put_fields(char* out, Fields fields) noexcept {
 }
 
 [[gnu::flatten]] char* put_head_end(char* out, Plan plan, const PlannedValues& values) noexcept {
-  if (plan & plan::add_date)
-    out = put(put(put(out, "Date: "), {current_date().data(), date_bytes}), line_end);
+  if (plan & plan::add_date) out = put(put(put(out, "Date: "), current_date()), line_end);
   if (plan & plan::add_close) out = put(out, "Connection: close\r\n");
   if (plan & plan::add_keep_alive) out = put(out, "Connection: keep-alive\r\n");
   if ((plan & plan::add_keep_alive_hint) && values.idle_seconds) {
