@@ -38,7 +38,8 @@ add_custom_command(
   VERBATIM)
 
 add_executable(eddy programs/main.cc programs/image.cc)
-target_link_libraries(eddy PRIVATE eddy_runtime)
+# V8 comes first, because most of the symbols that the dynamic linker looks up at each start are its own.
+target_link_libraries(eddy PRIVATE "${V8_LIBRARY}" eddy_runtime)
 # The dynamic linker looks in the executable first, so addons bind to these and not to libnode's.
 target_link_options(eddy PRIVATE "LINKER:--export-dynamic-symbol=napi_*,--export-dynamic-symbol=node_api_*")
 set_source_files_properties(programs/image.cc PROPERTIES

@@ -44,8 +44,13 @@ function wait<T>(
   });
 }
 
-export function setTimeout<T = void>(delay?: number, value?: T, options: TimerOptions = {}): Promise<T> {
-  return wait(delay, value as T, options, (done) => new Timeout(done, delay));
+export function setTimeout<T = void>(delay?: number, value?: T, options?: TimerOptions): Promise<T> {
+  if (options === undefined && typeof delay === 'number') {
+    return new Promise(
+      (resolve) => void new Timeout(resolve, delay, value === undefined ? undefined : [value]),
+    );
+  }
+  return wait(delay, value as T, options === undefined ? {} : options, (done) => new Timeout(done, delay));
 }
 
 export function setImmediate<T = void>(value?: T, options: TimerOptions = {}): Promise<T> {

@@ -1,16 +1,22 @@
 // The order of timeouts. Those with the same delay fall due in the order in which they started, so each delay has
 // a plain list, and a heap orders only the lists. Starting, stopping and restarting a timeout take constant time.
 
+/**
+ * The queue counts time in sixteenths of a millisecond. Whole numbers need no memory of their own, and the
+ * collector's work is most of what many timeouts cost: see "setTimeout, all at once".
+ */
+export const STEPS_PER_MS = 16;
+
 /** A timeout's place in the queue. */
-export class Entry {
-  /** When it falls due, in milliseconds since the process started. */
-  deadline = 0;
-  list: List | null = null;
-  previous: Entry | null = null;
-  next: Entry | null = null;
+export interface Entry {
+  /** When it falls due, in steps since the process started. */
+  deadline: number;
+  list: List | null;
+  previous: Entry | null;
+  next: Entry | null;
 }
 
-class List {
+export class List {
   first: Entry | null = null;
   last: Entry | null = null;
   /** No later than the first entry's deadline. It is brought up to date when the list reaches the top. */
@@ -61,7 +67,7 @@ function dropEmptyLists(): void {
 }
 
 export function enqueue(entry: Entry, delay: number, now: number): void {
-  entry.deadline = now + delay;
+  entry.deadline = Math.ceil((now + delay) * STEPS_PER_MS);
   let list = listsByDelay.get(delay);
   if (list === undefined) {
     if (emptyLists > 64 + heap.length / 2) dropEmptyLists();

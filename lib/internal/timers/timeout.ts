@@ -6,7 +6,7 @@ import { checkFunction } from '../check.ts';
 import { lazy } from '../lazy.ts';
 import { drainTicks } from '../process/tick.ts';
 import { emitWarning } from '../process/warning.ts';
-import { dequeue, Entry, earliest, enqueue } from './queue.ts';
+import { dequeue, type Entry, earliest, enqueue, type List, STEPS_PER_MS } from './queue.ts';
 
 const promises = lazy(() => import('./promises.ts'));
 
@@ -56,8 +56,18 @@ function toDelay(given: unknown): number {
   return 1;
 }
 
-// The underscored fields are Node's, and packages read them.
-export class Timeout extends Entry {
+function arm(deadline: number): void {
+  armedFor = deadline;
+  armTimeout(deadline / STEPS_PER_MS);
+}
+
+// The underscored fields are Node's, and packages read them. The private methods are static, because any other
+// would add a field.
+export class Timeout implements Entry {
+  deadline = 0;
+  list: List | null = null;
+  previous: Entry | null = null;
+  next: Entry | null = null;
   _idleTimeout: number;
   _onTimeout: Callback | null;
   _timerArgs: unknown[] | undefined;
@@ -69,80 +79,80 @@ export class Timeout extends Entry {
   #id = 0;
 
   constructor(callback: Callback, delay: unknown, args?: unknown[], repeats = false, referenced = true) {
-    super();
     this._idleTimeout = toDelay(delay);
     this._onTimeout = callback;
     this._timerArgs = args;
     this._repeat = repeats ? this._idleTimeout : null;
     this.#referenced = referenced;
-    this.#start(now());
+    Timeout.#start(this, now());
     observer?.(this);
   }
 
   get _idleStart(): number {
-    return Math.floor(this.deadline - this._idleTimeout);
+    return Math.floor(this.deadline / STEPS_PER_MS - this._idleTimeout);
   }
 
-  #start(from: number): void {
-    dequeue(this);
-    enqueue(this, Math.trunc(this._idleTimeout), from);
-    if (this.deadline < armedFor) armTimeout((armedFor = this.deadline));
-    if (!this._destroyed) return;
-    this._destroyed = false;
-    if (this.#referenced) countReference(1);
-    if (this.#id !== 0) timeoutsById.set(this.#id, this);
-    this.#activity = tracing.tracer?.start('Timeout', this);
+  static #start(timeout: Timeout, from: number): void {
+    dequeue(timeout);
+    enqueue(timeout, Math.trunc(timeout._idleTimeout), from);
+    if (timeout.deadline < armedFor) arm(timeout.deadline);
+    if (!timeout._destroyed) return;
+    timeout._destroyed = false;
+    if (timeout.#referenced) countReference(1);
+    if (timeout.#id !== 0) timeoutsById.set(timeout.#id, timeout);
+    timeout.#activity = tracing.tracer?.start('Timeout', timeout);
   }
 
-  #stop(): void {
-    dequeue(this);
-    if (this._destroyed) return;
-    this._destroyed = true;
-    if (this.#referenced) countReference(-1);
-    if (this.#id !== 0) timeoutsById.delete(this.#id);
-    this.#activity?.end();
+  static #stop(timeout: Timeout): void {
+    dequeue(timeout);
+    if (timeout._destroyed) return;
+    timeout._destroyed = true;
+    if (timeout.#referenced) countReference(-1);
+    if (timeout.#id !== 0) timeoutsById.delete(timeout.#id);
+    timeout.#activity?.end();
   }
 
-  #setReferenced(referenced: boolean): this {
-    if (referenced !== this.#referenced && !this._destroyed) countReference(referenced ? 1 : -1);
-    this.#referenced = referenced;
-    return this;
+  static #setReferenced(timeout: Timeout, referenced: boolean): void {
+    if (referenced !== timeout.#referenced && !timeout._destroyed) countReference(referenced ? 1 : -1);
+    timeout.#referenced = referenced;
   }
 
-  #fire(): void {
-    dequeue(this);
-    const started = this._repeat === null ? 0 : now();
-    setContext(this.#context);
+  static #fire(timeout: Timeout): void {
+    dequeue(timeout);
+    const started = timeout._repeat === null ? 0 : now();
+    setContext(timeout.#context);
     try {
-      if (this._idleTimeout < 0 || typeof this._onTimeout !== 'function') return;
-      const activity = this.#activity;
+      if (timeout._idleTimeout < 0 || typeof timeout._onTimeout !== 'function') return;
+      const activity = timeout.#activity;
       activity?.enter();
-      if (this._timerArgs === undefined) this._onTimeout();
-      else Reflect.apply(this._onTimeout, this, this._timerArgs);
+      if (timeout._timerArgs === undefined) timeout._onTimeout();
+      else Reflect.apply(timeout._onTimeout, timeout, timeout._timerArgs);
       activity?.leave();
     } finally {
       // The callback may have cleared or refreshed this timeout.
-      const isLive = this._idleTimeout >= 0 && Boolean(this._onTimeout);
-      if (isLive && this._repeat && this.list === null) {
-        this._idleTimeout = this._repeat;
-        this.#start(started || now());
-      } else if (this.list === null) {
-        this.#stop();
+      const isLive = timeout._idleTimeout >= 0 && Boolean(timeout._onTimeout);
+      if (isLive && timeout._repeat && timeout.list === null) {
+        timeout._idleTimeout = timeout._repeat;
+        Timeout.#start(timeout, started || now());
+      } else if (timeout.list === null) {
+        Timeout.#stop(timeout);
       }
     }
   }
 
   refresh(): this {
-    if (this._idleTimeout >= 0) this.#start(now());
+    if (this._idleTimeout >= 0) Timeout.#start(this, now());
     return this;
   }
 
   ref(): this {
-    return #referenced in this ? this.#setReferenced(true) : this;
+    if (#referenced in this) Timeout.#setReferenced(this, true);
+    return this;
   }
 
   unref(): this {
-    return #referenced in this ? this.#setReferenced(false) : this;
+    if (#referenced in this) Timeout.#setReferenced(this, false);
+    return this;
   }
 
   hasRef(): boolean {
@@ -152,7 +162,7 @@ export class Timeout extends Entry {
   close(): this {
     this._onTimeout = null;
     this._idleTimeout = -1;
-    this.#stop();
+    Timeout.#stop(this);
     return this;
   }
 
@@ -178,14 +188,14 @@ export class Timeout extends Entry {
 
   static {
     setTimeoutRunner(() => {
-      const time = now();
+      const time = now() * STEPS_PER_MS;
       armedFor = 0;
       for (let entry = earliest(); entry !== null; entry = earliest()) {
         // Timeouts of one delay that started within a millisecond run together, with no I/O or immediate between.
         const batchEnd = entry.list!.last!.deadline;
-        const due = batchEnd - entry.deadline < 1 ? batchEnd : entry.deadline;
-        if (due > time) return armTimeout((armedFor = due));
-        (entry as Timeout).#fire();
+        const due = batchEnd - entry.deadline < STEPS_PER_MS ? batchEnd : entry.deadline;
+        if (due > time) return arm(due);
+        Timeout.#fire(entry as Timeout);
         drainTicks();
       }
       armedFor = Number.POSITIVE_INFINITY;

@@ -2,7 +2,9 @@
 
 #include <sys/mman.h>
 
+#include <atomic>
 #include <bit>
+#include <ranges>
 #include <utility>
 
 namespace eddy::js {
@@ -10,6 +12,7 @@ namespace {
 
 constexpr std::size_t page_bytes = std::size_t{256} << 10;
 constexpr std::size_t block_bytes = 8 * page_bytes;
+constexpr std::size_t start_blocks = 3;  // What the snapshot fills.
 constexpr std::uint8_t all_pages = 0xff;
 
 char* block_of(void* address) noexcept {
@@ -31,13 +34,33 @@ void* HeapPages::AllocatePages(void* hint, std::size_t size, std::size_t alignme
   return memory;
 }
 
+HeapPages::HeapPages(v8::PageAllocator& stock) : stock_(stock) {
+  while (prepared_.size() < start_blocks) {
+    char* const block = map_block(stock_.GetRandomMmapAddr());
+    if (!block) break;
+    prepared_.push_back(block);
+  }
+  // Clearing huge pages is a sixth of a start, and another core can do it meanwhile. V8 may be there first,
+  // so the write changes nothing.
+  auto clearing = eddy::detail::SystemThread::start({"eddy-heap"}, [blocks = prepared_] {
+    for (char* block : blocks | std::views::reverse) std::atomic_ref(block[block_bytes - 1]).fetch_add(0);
+  });
+  if (clearing) clearing_ = *std::move(clearing);
+}
+
+char* HeapPages::map_block(void* hint) {
+  void* const fresh = stock_.AllocatePages(block_of(hint), block_bytes, block_bytes, kReadWrite);
+  if (fresh) set_huge(fresh, block_bytes, true);
+  return static_cast<char*>(fresh);
+}
+
 void* HeapPages::take_page(void* hint) {
   const std::scoped_lock lock(mutex_);
   if (with_room_.empty()) {
-    void* const fresh = stock_.AllocatePages(block_of(hint), block_bytes, block_bytes, kReadWrite);
+    char* const fresh = prepared_.empty() ? map_block(hint) : prepared_.back();
     if (!fresh) return nullptr;
-    set_huge(fresh, block_bytes, true);
-    with_room_.insert(static_cast<char*>(fresh));
+    if (!prepared_.empty()) prepared_.pop_back();
+    with_room_.insert(fresh);
   }
   char* const base = *with_room_.begin();
   Block& block = blocks_[base];
@@ -58,6 +81,7 @@ bool HeapPages::FreePages(void* address, std::size_t size) {
     lock.unlock();
     return stock_.FreePages(address, size);
   }
+  clearing_.join();  // It must not touch a page that has been given back.
   Block& block = found->second;
   block.used_pages &= ~(1U << (static_cast<char*>(address) - base) / page_bytes);
   if (block.used_pages == 0) {

@@ -6,6 +6,9 @@
 #include <mutex>
 #include <set>
 #include <unordered_map>
+#include <vector>
+
+#include "core/system_thread.h"
 
 namespace eddy::js {
 
@@ -17,7 +20,7 @@ namespace eddy::js {
 class HeapPages final : public v8::PageAllocator {
  public:
   /// `stock` does all the rest.
-  explicit HeapPages(v8::PageAllocator& stock) noexcept : stock_(stock) {}
+  explicit HeapPages(v8::PageAllocator& stock);
 
   using PageAllocator::AllocatePages;
   void* AllocatePages(void* hint, std::size_t size, std::size_t alignment, Permission access) override;
@@ -46,6 +49,7 @@ class HeapPages final : public v8::PageAllocator {
     bool huge = true;
   };
 
+  char* map_block(void* hint);
   void* take_page(void* hint);
   [[nodiscard]] bool owns(void* address);
 
@@ -53,6 +57,8 @@ class HeapPages final : public v8::PageAllocator {
   std::mutex mutex_;
   std::unordered_map<char*, Block> blocks_;
   std::set<char*> with_room_;
+  std::vector<char*> prepared_;  // Blocks that are mapped, and not yet in use.
+  eddy::detail::SystemThread clearing_;
 };
 
 }  // namespace eddy::js

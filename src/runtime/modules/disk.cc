@@ -38,10 +38,13 @@ std::string join_paths(std::string_view directory, std::string_view relative) {
 
 std::string RealPathCache::of(const std::string& path) {
   struct stat status;
-  if (::lstat(path.c_str(), &status) != 0 || S_ISLNK(status.st_mode)) return canonical(path);
   const std::size_t slash = path.rfind('/');
-  auto [entry, added] = directories_.try_emplace(path.substr(0, slash));
-  if (added) entry->second = canonical(entry->first);
+  const std::string_view name = std::string_view(path).substr(slash + 1);
+  const bool plain = slash != std::string::npos && !name.empty() && name != "." && name != "..";
+  if (!plain || ::lstat(path.c_str(), &status) != 0 || S_ISLNK(status.st_mode)) return canonical(path);
+  const std::string directory = path.substr(0, slash);
+  auto entry = directories_.find(directory);
+  if (entry == directories_.end()) entry = directories_.emplace(directory, of(directory)).first;
   return (entry->second == "/" ? "" : entry->second) + path.substr(slash);
 }
 
