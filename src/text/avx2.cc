@@ -299,20 +299,30 @@ Encoded encode_utf8(std::span<const Char> text, std::span<char> out) noexcept {
 }
 
 Encoded measure_utf8(std::span<const std::uint16_t> text) noexcept {
+  constexpr std::size_t run_units = 64 * 32;  // Few enough for each lane's count to fit in a byte.
   Encoded done;
-  for (; done.units_read + 33 <= text.size(); done.units_read += 32) {
-    const std::uint16_t* const at = &text[done.units_read];
-    // Each unit's bits from the eighth up, saturated to a byte. The order of the lanes does not matter.
-    const U16 first = load<U16>(at);
-    const U16 second = load<U16>(at + 16);
-    const U8 coarse = as<U8>(_mm256_packus_epi16(raw(first >> 7), raw(second >> 7)));
-    const U8 blocks = as<U8>(_mm256_packus_epi16(raw(first >> 11), raw(second >> 11)));
-    done.bytes_written += 96 - std::popcount(top_bits(coarse == 0)) - std::popcount(top_bits(blocks == 0));
-    if (top_bits(blocks == 0xd800 >> 11) == 0) continue;
+  while (done.units_read + 33 <= text.size()) {
+    const std::uint16_t* const begin = &text[done.units_read];
+    const std::size_t units = std::min(run_units, (text.size() - done.units_read - 1) / 32 * 32);
+    U8 savings{};  // On three bytes for each unit.
+    U8 surrogates{};
+    for (const std::uint16_t* at = begin; at != begin + units; at += 32) {
+      // Each unit's bits from the eighth up, saturated to a byte. The order of the lanes does not matter.
+      const U16 first = load<U16>(at);
+      const U16 second = load<U16>(at + 16);
+      const U8 coarse = as<U8>(_mm256_packus_epi16(raw(first >> 7), raw(second >> 7)));
+      const U8 blocks = as<U8>(_mm256_packus_epi16(raw(first >> 11), raw(second >> 11)));
+      savings -= as<U8>(raw(coarse == 0)) + as<U8>(raw(blocks == 0));
+      surrogates |= as<U8>(raw(blocks == 0xd800 >> 11));
+    }
+    const __m256i sums = _mm256_sad_epu8(raw(savings), _mm256_setzero_si256());
+    done.units_read += units;
+    done.bytes_written += 3 * units - (sums[0] + sums[1] + sums[2] + sums[3]);
+    if (top_bits(surrogates) == 0) continue;
     // A pair takes two bytes fewer than its halves would, and has two bits here.
-    for (const std::uint16_t* units : {at, at + 16}) {
+    for (const std::uint16_t* at = begin; at != begin + units; at += 16) {
       done.bytes_written -=
-          std::popcount(top_bits((load<U16>(units) >> 10 == 0x36) & (load<U16>(units + 1) >> 10 == 0x37)));
+          std::popcount(top_bits((load<U16>(at) >> 10 == 0x36) & (load<U16>(at + 1) >> 10 == 0x37)));
     }
   }
   return done;

@@ -12,21 +12,42 @@ type Hook = (...promises: Promise<unknown>[]) => void;
 
 const hooks: Record<Event, readonly { call: Hook }[]> = { init: [], before: [], after: [], settled: [] };
 
-function dispatcher(event: Event): Hook | undefined {
-  const listening = hooks[event];
-  if (listening.length === 0) return undefined;
-  return (promise, parent) => {
-    for (let i = 0; i < listening.length; i++) {
-      const { call } = listening[i];
-      try {
-        if (event === 'init') call(promise, parent);
-        else call(promise);
-      } catch (error) {
-        // On a full stack the hook is skipped. The program's own next call fails, where it can be caught.
-        if (isStackOverflow(error)) continue;
-        raiseUncaught(error, 'uncaughtException');
-      }
+/** V8 learns the target of each call in the source, so the frequent events have a call each. */
+const GUARDS: Record<Event, (hook: Hook) => Hook> = {
+  init: (hook) => (promise, parent) => {
+    try {
+      hook(promise, parent);
+    } catch (error) {
+      report(error);
     }
+  },
+  before: (hook) => (promise) => {
+    try {
+      hook(promise);
+    } catch (error) {
+      report(error);
+    }
+  },
+  after: (hook) => (promise) => {
+    try {
+      hook(promise);
+    } catch (error) {
+      report(error);
+    }
+  },
+  settled: (hook) => GUARDS.after(hook),
+};
+
+/** On a full stack the hook is skipped. The program's own next call fails, where it can be caught. */
+function report(error: unknown): void {
+  if (!isStackOverflow(error)) raiseUncaught(error, 'uncaughtException');
+}
+
+function dispatcher(event: Event): Hook | undefined {
+  const calls = hooks[event].map(({ call }) => GUARDS[event](call));
+  if (calls.length <= 1) return calls[0];
+  return (promise, parent) => {
+    for (const call of calls) call(promise, parent);
   };
 }
 
