@@ -58,6 +58,26 @@ const overWebSocket = (width, message) => (n) =>
     client.close();
   });
 
+/** An operation is one message to every client. */
+function broadcast(count, message) {
+  return (n) => {
+    const server = http.createServer();
+    const { clients: peers } = new WebSocketServer({ server });
+    return withServer(server, async (port) => {
+      const clients = Array.from({ length: count }, () => new WebSocket(`ws://127.0.0.1:${port}`));
+      await Promise.all(clients.map((client) => once(client, 'open')));
+      let heard;
+      for (const client of clients) client.on('message', (data) => heard(data));
+      await inParallel(n, 1, (done) => {
+        let owedBytes = count * message.length;
+        heard = (data) => (owedBytes -= data.length) === 0 && done();
+        for (const peer of peers) peer.send(message);
+      });
+      for (const client of clients) client.close();
+    });
+  };
+}
+
 const overGlobalWebSocket = (message) => (n) =>
   withServer(echoServer(), async (port) => {
     const client = new globalThis.WebSocket(`ws://127.0.0.1:${port}`);
@@ -85,4 +105,6 @@ module.exports = {
   'ws echo, small': overWebSocket(1, SMALL),
   'ws echo, small, 32 at once': overWebSocket(32, SMALL),
   'ws echo, 1 MiB': overWebSocket(1, LARGE),
+  'ws broadcast to 50, small': broadcast(50, SMALL),
+  'ws broadcast to 10, 1 MiB': broadcast(10, LARGE),
 };

@@ -10,6 +10,7 @@ import { type Sample, Server, type Setting } from './server.ts';
 const WARM_UP_SECONDS = 4;
 
 const HELLO = 'Hello, World!';
+const HELLO_JSON = JSON.stringify({ message: HELLO });
 const GET = 'GET / HTTP/1.1\r\nHost: localhost\r\n\r\n';
 const GET_AND_CLOSE = GET.replace(/\r\n$/, 'Connection: close\r\n\r\n');
 const USER = JSON.stringify({ name: 'Ada', email: 'ada@example.com', tags: ['admin', 'staff'] });
@@ -56,6 +57,7 @@ interface Workload {
   request: string;
   body: string;
   pipelined?: number;
+  connections?: number;
   prepare?(cleanup: DisposableStack): Setting | Promise<Setting>;
 }
 
@@ -73,16 +75,31 @@ async function withUpstream(cleanup: DisposableStack): Promise<Setting> {
   return { variables: { UPSTREAM_PORT: `${upstream.port}` } };
 }
 
+function fileWorkload(title: string, size: number): Workload {
+  const body = 'x'.repeat(size);
+  function prepare(cleanup: DisposableStack): Setting {
+    const ROOT = cleanup.use(fs.mkdtempDisposableSync(path.join(os.tmpdir(), 'bench-'))).path;
+    fs.writeFileSync(path.join(ROOT, 'index.html'), body);
+    return { variables: { ROOT } };
+  }
+  return { title, servers: runtimesOn('files'), request: GET, body, prepare };
+}
+
 const workloads: Workload[] = [
   { title: 'Hello', servers: helloServers, request: GET, body: HELLO },
   { title: 'Hello, 16 pipelined', servers: helloServers, request: GET, body: HELLO, pipelined: 16 },
   ...['Express', 'Fastify'].flatMap((framework) => {
     const servers = [cppApi, ...runtimesOn(framework.toLowerCase())];
     return [
-      { title: `${framework}, JSON reply`, servers, request: GET, body: '{"message":"Hello, World!"}' },
+      { title: `${framework}, JSON reply`, servers, request: GET, body: HELLO_JSON },
       { title: `${framework}, JSON POST`, servers, request: POST, body: '{"id":"42","name":"Ada"}' },
     ];
   }),
+  { title: 'Koa, JSON reply', servers: runtimesOn('koa'), request: GET, body: HELLO_JSON },
+  { title: 'Hono, JSON reply', servers: runtimesOn('hono'), request: GET, body: HELLO_JSON },
+  fileWorkload('Static file, 4 KiB', 4096),
+  fileWorkload('Static file, 1 MiB', 2 ** 20),
+  { title: '5,000 connections', servers: runtimesOn('hello'), request: GET, body: HELLO, connections: 5000 },
   {
     title: 'New connections',
     servers: runtimesOn('hello'),
@@ -101,7 +118,7 @@ const workloads: Workload[] = [
 ];
 
 async function measure(
-  { title, servers, request, body, pipelined = 1, prepare }: Workload,
+  { title, servers, request, body, pipelined = 1, connections, prepare }: Workload,
   settings: Settings,
 ): Promise<void> {
   using cleanup = new DisposableStack();
@@ -116,11 +133,12 @@ async function measure(
   for (const contender of servers.filter(({ name }) => settings.contenders.test(name))) {
     const server = cleanup.use(await Server.start(contender, setting));
     await server.check(request, body);
-    server.load(requestFile, WARM_UP_SECONDS);
+    server.load(requestFile, WARM_UP_SECONDS, connections);
     samples.set(server, []);
   }
   for (let round = 0; round < settings.rounds; round++) {
-    for (const [server, taken] of samples) taken.push(server.load(requestFile, settings.seconds));
+    for (const [server, taken] of samples)
+      taken.push(server.load(requestFile, settings.seconds, connections));
   }
   for (const server of samples.keys()) await server.check(request, body);
 

@@ -84,14 +84,12 @@ export class Server implements Disposable {
       .setTimeout(patienceMs, () => socket.destroy());
     socket.write(request);
     let reply = '';
+    const isWhole = () => reply.endsWith(`\r\n\r\n${body}`) || reply.endsWith(`\r\n${body}\r\n0\r\n\r\n`);
     for await (const text of socket) {
       reply += text;
-      if (reply.endsWith(`\r\n\r\n${body}`)) break;
+      if (isWhole()) break;
     }
-    assert(
-      reply.startsWith('HTTP/1.1 200') && reply.endsWith(body),
-      `${this.name} gave a wrong reply:\n${reply}`,
-    );
+    assert(reply.startsWith('HTTP/1.1 200') && isWhole(), `${this.name} gave a wrong reply:\n${reply}`);
     this.#replyBytes = reply.length;
   }
 
@@ -122,12 +120,13 @@ export class Server implements Disposable {
     };
   }
 
-  load(requestFile: string, seconds: number): Sample {
+  load(requestFile: string, seconds: number, connections = CONNECTIONS): Sample {
     const script = path.join(import.meta.dirname, 'load.lua');
     const wrk = [
       'wrk',
       '-t1',
-      `-c${CONNECTIONS}`,
+      `-c${connections}`,
+      '--timeout=30s',
       `-d${seconds}s`,
       '-s',
       script,
@@ -141,9 +140,9 @@ export class Server implements Disposable {
 
     const { requests, bytes, micros, errors, p99Micros } = JSON.parse(output.slice(output.lastIndexOf('{')));
     assert.equal(errors, 0, `${this.name} failed ${errors} requests`);
-    assert.equal(
-      Math.round(bytes / requests),
-      this.#replyBytes,
+    const unfinishedReplies = bytes / this.#replyBytes - requests;
+    assert(
+      unfinishedReplies >= 0 && unfinishedReplies <= connections,
       `${this.name} gave other replies under load`,
     );
     return {

@@ -152,7 +152,10 @@ export class Output {
     if (this.useChunkedEncodingByDefault) facts |= FACT_TAKES_CHUNKS;
     if (!this.sendDate) facts |= FACT_HAS_DATE;
     if (!this.hasBody) facts |= FACT_NO_BODY;
-    if (this.wholeBody !== null) facts |= FACT_LENGTH_KNOWN;
+    // Frameworks announce a body through `_contentLength`.
+    const announced =
+      this.wholeBody === null && typeof this.contentLength === 'number' ? this.contentLength : null;
+    if (this.wholeBody !== null || announced !== null) facts |= FACT_LENGTH_KNOWN;
     if (!this.keepAliveTimeout) facts |= FACT_HAS_KEEP_ALIVE;
 
     let plan = plans.get(facts);
@@ -165,10 +168,11 @@ export class Output {
     if (plan & PLAN_LAST) this.last = true;
     if (facts & FACT_SAYS_CLOSE && facts & FACT_REQUEST) this.shouldKeepAlive = false;
     this.chunked = (plan & PLAN_CHUNKED) !== 0;
-    this.contentLength = statedLength;
+    this.contentLength = statedLength ?? announced;
     this.plan = plan;
     this.head = text;
     this.headOpen = true;
+    if (announced !== null) this.wholeHead();
   }
 
   get idleSeconds(): number {

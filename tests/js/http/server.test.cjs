@@ -21,6 +21,15 @@ test('curl uploads in chunks and gets them back', async (t) => {
   assert.equal((await curl).stdout, body);
 });
 
+test('a length that a framework announces in _contentLength frames the body', async (t) => {
+  const site = await serve(t, (_, res) => {
+    res._contentLength = 5;
+    res.writeHead(200).write('he');
+    res.end('llo');
+  });
+  assert.equal(await dial(site, request('GET /', CLOSE)).ended, reply('hello', 'close'));
+});
+
 test('a request that is cut off fails on a socket that has ended', async (t) => {
   const site = await serve(t, () => {});
   dial(site, request('POST /', 'Content-Length: 9')).end();
