@@ -76,6 +76,9 @@ function chosenPaths(request: string, roots: unknown): string[] {
   return [...new Set(roots.flatMap((root) => [...Module._nodeModulePaths(root), ...lastPaths]))];
 }
 
+/** The search normalises what is absolute already. */
+const absolute = (path: string): string => (typeof path === 'string' && path[0] === '/' ? path : resolvePath(path));
+
 /** The longest ending of the name that has a loader. */
 function extensionOf(filename: string): string {
   const name = basename(filename);
@@ -177,8 +180,8 @@ class ModuleMembers {
     isMain = false,
     conditions?: Iterable<string>,
   ): string | false {
-    const directories = request.startsWith('/') ? ['/'] : (paths ?? []).map((path) => resolvePath(path));
-    const key = [request, ...directories].join('\0');
+    const directories = request.startsWith('/') ? ['/'] : (paths ?? []).map(absolute);
+    const key = `${request}\0${directories.join('\0')}`;
     const known = conditions ? undefined : Module._pathCache[key];
     const found = known ?? currentRules(isMain, conditions).search(request, directories);
     if (found && !conditions) Module._pathCache[key] = found;

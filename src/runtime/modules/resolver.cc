@@ -62,7 +62,7 @@ Resolution<std::string> existing_file(Resolution<std::string> mapped) {
 Resolution<std::string> Resolver::search(const std::string& request, std::span<const std::string> directories,
                                          const ResolveRules& rules) {
   for (const std::string& directory : directories) {
-    Resolution<std::string> found = search_in(directory, request, rules);
+    Resolution<std::string> found = search_in(join_paths(directory, ""), request, rules);
     EDDY_TRY(found);
     if (!found->empty()) return settle(*std::move(found), rules);
   }
