@@ -12,7 +12,7 @@ target_compile_features(eddy_engine PUBLIC cxx_std_20)
 target_include_directories(eddy_engine PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>" PRIVATE src)
 target_link_libraries(eddy_engine PUBLIC Threads::Threads)
 
-# Compiles the files of src/`folder` that every request passes through as one, so that they inline into each
+# Compiles the files of src/`folder` that one hot path passes through as one, so that they inline into each
 # other as under link-time optimisation, which users would have to ask for. It takes a fifth off the time in
 # user code of the pipelined hello benchmark.
 function(eddy_compile_together folder)
@@ -22,6 +22,7 @@ endfunction()
 set_target_properties(eddy_engine PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 eddy_compile_together(http
   date exchange head_reader message parser serializer server_connection server_protocol)
+eddy_compile_together(url host parser syntax)
 eddy_compile_together(web call http1 response routes syntax)
 
 # Links the engine, or the target that is given third, to library `name`, which installs `header`.

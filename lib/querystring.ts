@@ -83,8 +83,9 @@ function parse(
     const key = fields[i];
     const value = fields[i + 1];
     const earlier = result[key];
-    if (Array.isArray(earlier)) earlier.push(value);
-    else result[key] = earlier === undefined ? value : [earlier, value];
+    if (earlier === undefined) result[key] = value;
+    else if (Array.isArray(earlier)) earlier.push(value);
+    else result[key] = [earlier, value];
   }
   return result;
 }

@@ -189,7 +189,7 @@ class Parser {
   std::optional<std::string_view> fragment_;
 };
 
-bool Url::assign(std::string_view input, const Url* base) {
+[[gnu::flatten]] bool Url::assign(std::string_view input, const Url* base) {
   EDDY_ASSERT(base != this);
   return input.size() + (base ? base->href_.size() : 0) <= max_input_bytes &&
          Parser(*this, base).parse(input);

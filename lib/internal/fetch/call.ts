@@ -1,11 +1,12 @@
 // fetch over HTTP. Most of the standard's algorithm guards a browser's origins and caches, and undici pays for
 // all of it on every call: see bench/facilities/fetch.cjs. This is what is left when there are none.
 // undici still supplies the classes and the dispatcher, and serves the requests that need the rest.
-import { now } from 'binding:timers';
+
 import type { Dispatcher } from 'undici';
 import type { Body, RequestState, ResponseState } from 'undici/index-fetch.js';
 import { addAbortListener } from '../events/abort-listener.ts';
 import { markResourceTiming } from '../perf/performance.ts';
+import { now } from '../timers/clock.ts';
 import { whenClosed } from '../web/streams/index.ts';
 import { ignore } from '../web/streams/steps.ts';
 import { Hop, type HopOwner } from './hop.ts';

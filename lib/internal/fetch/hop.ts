@@ -1,7 +1,8 @@
 // One request and its response, as undici's dispatchers report them. A fetch takes one hop for each redirect.
-import { now } from 'binding:timers';
+
 import type { Dispatcher } from 'undici';
 import type { HeadersList, ResponseState } from 'undici/index-fetch.js';
+import { now } from '../timers/clock.ts';
 import { soon } from '../web/streams/steps.ts';
 import { Download } from './download.ts';
 import undici from './undici.ts';

@@ -1,8 +1,9 @@
 // What tracing and measuring tools hear of requests.
-import { now } from 'binding:timers';
+
 import { channel } from '../diagnostics/channel.ts';
 import { INTERNAL, PerformanceNodeEntry } from '../perf/entry.ts';
 import { announce, isObserved } from '../perf/timeline.ts';
+import { now } from '../timers/clock.ts';
 
 export const serverRequestStart = channel('http.server.request.start');
 export const serverResponseCreated = channel('http.server.response.created');

@@ -1,8 +1,9 @@
 // The pings and settings that a session has sent, until the peer acknowledges them.
-import { now } from 'binding:timers';
+
 import { AsyncResource } from '../async/resource.ts';
 import type { Buffer } from '../buffer/buffer.ts';
 import { nextTick } from '../process/tick.ts';
+import { now } from '../timers/clock.ts';
 import type { Connection } from './connection.ts';
 import { MAX_PENDING_SETTINGS_ACK, PING_CANCEL, protocolError } from './errors.ts';
 import { limit } from './options.ts';

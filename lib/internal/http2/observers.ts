@@ -1,7 +1,8 @@
 // What tracing and measuring tools hear of sessions and streams.
-import { now } from 'binding:timers';
+
 import { channel } from '../diagnostics/channel.ts';
 import { startOperation } from '../perf/operations.ts';
+import { now } from '../timers/clock.ts';
 
 function channelsOf(side: 'client' | 'server') {
   const named = (event: string) => channel(`http2.${side}.stream.${event}`);

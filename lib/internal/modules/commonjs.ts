@@ -77,7 +77,8 @@ function chosenPaths(request: string, roots: unknown): string[] {
 }
 
 /** The search normalises what is absolute already. */
-const absolute = (path: string): string => (typeof path === 'string' && path[0] === '/' ? path : resolvePath(path));
+const absolute = (path: string): string =>
+  typeof path === 'string' && path[0] === '/' ? path : resolvePath(path);
 
 /** The longest ending of the name that has a loader. */
 function extensionOf(filename: string): string {

@@ -1,6 +1,6 @@
-import { now } from 'binding:timers';
 import { checkInteger, checkNumber, checkObject } from '../check.ts';
 import { ERR_INVALID_ARG_TYPE, ERR_INVALID_THIS, ERR_OUT_OF_RANGE, unbuilt } from '../errors/common.ts';
+import { now } from '../timers/clock.ts';
 import { clearTimeout, setInterval, type Timeout } from '../timers/timeout.ts';
 import { kInspect } from '../util/interface.ts';
 import { Distribution } from './distribution.ts';

@@ -1,7 +1,7 @@
 // When the process reached each stage of its life, and how busy its loop has been.
 import { idleTime, milestone } from 'binding:perf';
-import { now } from 'binding:timers';
 import { ERR_NOT_IMPLEMENTED } from '../errors/common.ts';
+import { now } from '../timers/clock.ts';
 import { INTERNAL, PerformanceEntry } from './entry.ts';
 
 /** In the order of the runtime's Milestone. */

@@ -1,4 +1,4 @@
-import { now } from 'binding:timers';
+import { now } from '../timers/clock.ts';
 import { INTERNAL, PerformanceNodeEntry } from './entry.ts';
 import { announce, isObserved } from './timeline.ts';
 

@@ -1,7 +1,7 @@
 import { timeOrigin } from 'binding:perf';
-import { now } from 'binding:timers';
 import { ERR_INVALID_THIS, ERR_MISSING_ARGS } from '../errors/common.ts';
 import { defineLazy, lazy } from '../lazy.ts';
+import { now } from '../timers/clock.ts';
 import { kInspect } from '../util/interface.ts';
 import { defineEventHandler, Event, EventTarget } from '../web/event-target.ts';
 import { defineInterface } from '../web/interface.ts';

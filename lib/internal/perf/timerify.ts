@@ -1,6 +1,6 @@
-import { now } from 'binding:timers';
 import { checkFunction, checkObject } from '../check.ts';
 import { ERR_INVALID_ARG_TYPE } from '../errors/common.ts';
+import { now } from '../timers/clock.ts';
 import { INTERNAL, PerformanceNodeEntry } from './entry.ts';
 import { nanosecondsSince, RecordableHistogram } from './histogram.ts';
 import { announce, isObserved } from './timeline.ts';

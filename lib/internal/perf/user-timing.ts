@@ -1,8 +1,9 @@
 // Marks and measures, after the W3C's User Timing.
-import { now } from 'binding:timers';
+
 import { checkNumber, checkObject, checkString } from '../check.ts';
 import { ERR_INVALID_ARG_VALUE, ERR_MISSING_ARGS } from '../errors/common.ts';
 import { lazy } from '../lazy.ts';
+import { now } from '../timers/clock.ts';
 import { DOMException } from '../web/dom-exception.ts';
 import { defineInterface } from '../web/interface.ts';
 import { INTERNAL, PerformanceNodeEntry } from './entry.ts';

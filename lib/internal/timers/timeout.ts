@@ -1,11 +1,12 @@
 // setTimeout and setInterval.
-import { armTimeout, now, referenceTimeout, setTimeoutRunner } from 'binding:timers';
+import { armTimeout, referenceTimeout, setTimeoutRunner } from 'binding:timers';
 import { type Activity, tracing } from '../async/activity.ts';
 import { type Context, currentContext, setContext } from '../async/context.ts';
 import { checkFunction } from '../check.ts';
 import { lazy } from '../lazy.ts';
 import { drainTicks } from '../process/tick.ts';
 import { emitWarning } from '../process/warning.ts';
+import { now } from './clock.ts';
 import { dequeue, type Entry, earliest, enqueue, type List, STEPS_PER_MS } from './queue.ts';
 
 const promises = lazy(() => import('./promises.ts'));

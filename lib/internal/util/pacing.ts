@@ -1,5 +1,5 @@
 // util.debounce and util.throttle: functions whose calls wait their turn, and return promises.
-import { now } from 'binding:timers';
+
 import {
   checkAbortSignal,
   checkBoolean,
@@ -12,6 +12,7 @@ import { AbortError } from '../errors/common.ts';
 import { defineError } from '../errors/define.ts';
 import { addAbortListener } from '../events/abort-listener.ts';
 import { Queue } from '../stream/queue.ts';
+import { now } from '../timers/clock.ts';
 import { MAX_DELAY_MS, Timeout } from '../timers/timeout.ts';
 
 const ERR_THROTTLED = defineError('ERR_THROTTLED', Error, 'The call was dropped by the throttled function');

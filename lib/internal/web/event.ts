@@ -1,6 +1,6 @@
-import { now } from 'binding:timers';
 import { checkObject } from '../check.ts';
 import { ERR_INVALID_THIS, ERR_MISSING_ARGS } from '../errors/common.ts';
+import { now } from '../timers/clock.ts';
 
 import type { EventTarget } from './event-target.ts';
 import { defineConstants, defineInterface, isObject } from './interface.ts';

@@ -13,6 +13,7 @@ using Milliseconds = std::chrono::duration<double, std::milli>;
 
 Hook<void()> run_timeouts;
 Hook<void()> run_immediates;
+Shared<double> clock_ms(1);
 
 // After a callback has thrown, the hook is called again and carries on with the next one.
 void run_to_the_end(Realm& realm, const Hook<void()>& hook) {
@@ -34,8 +35,9 @@ struct Timers {
   PhaseHook hurry;  // Keeps the loop running, and its poll from waiting.
 };
 
-/// Milliseconds since the process started.
-double now(Realm& realm) { return Milliseconds(Clock::now() - realm.process().start_time()).count(); }
+void read_clock(Realm& realm) {
+  clock_ms.in(realm)[0] = Milliseconds(Clock::now() - realm.process().start_time()).count();
+}
 
 void arm_timeout(Realm& realm, double deadline) {
   realm.state<Timers>().timeout.start_at(realm.process().start_time() +
@@ -55,7 +57,8 @@ void want_immediates(Realm& realm, bool any, bool referenced) {
 EDDY_BINDING(timers, b) {
   b.hook("setTimeoutRunner", run_timeouts);
   b.hook("setImmediateRunner", run_immediates);
-  b.function<&now>("now");
+  b.shared("clock", clock_ms);
+  b.function<&read_clock>("readClock");
   b.function<&arm_timeout>("armTimeout");
   b.function<&reference_timeout>("referenceTimeout");
   b.function<&want_immediates>("wantImmediates");
