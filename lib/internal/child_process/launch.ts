@@ -43,9 +43,13 @@ export interface Limits {
 
 const DEFAULT_MAX_BUFFER = 1024 * 1024;
 
+// Its instances inherit nothing, and unlike those of Object.create(null) have a hidden class.
+function BareOptions() {}
+BareOptions.prototype = Object.create(null);
+
 /** Only own properties count, so that a polluted Object.prototype cannot choose the shell or the user. */
 export const ownOptions = (...sources: unknown[]): RawOptions =>
-  Object.assign(Object.create(null), ...sources);
+  Object.assign(Reflect.construct(BareOptions, []), ...sources);
 
 export function checkNoNullByte(value: unknown, name: string): void {
   if (typeof value === 'string' && value.includes('\0')) {
@@ -153,18 +157,17 @@ export function prepareLaunch(file: unknown, maybeArgs: unknown, maybeOptions: u
 
   const options = ownOptions(givenOptions);
   const cwd = options.cwd == null ? undefined : toPath(options.cwd, 'options.cwd');
-  checkFlags(options);
+  if (givenOptions !== undefined) checkFlags(options);
   let program = file;
   if (options.shell) {
     args = ['-c', shellCommand([file, ...args])];
     program = typeof options.shell === 'string' ? options.shell : '/bin/sh';
   }
-  return Object.assign(options, {
-    file: program,
-    args: [(options.argv0 as string | undefined) ?? program, ...args],
-    cwd,
-    envPairs: environmentEntries((options.env || process.env) as RawOptions),
-  });
+  options.file = program;
+  options.args = [options.argv0 ?? program, ...args];
+  options.cwd = cwd;
+  options.envPairs = environmentEntries((options.env || process.env) as RawOptions);
+  return options as Launch & RawOptions;
 }
 
 export function readLimits({ timeout, killSignal, signal }: RawOptions): Limits {
