@@ -67,7 +67,7 @@ function editable(list: ListenerList): ListenerList {
 }
 
 function vacate(emitter: EventEmitter, table: ListenerTable, name: EventName): void {
-  const slots = table[kSlots];
+  const slots = table instanceof Listeners ? undefined : table[kSlots];
   if (--emitter._eventsCount === 0 && slots === undefined) emitter._events = new Listeners();
   else if (slots !== undefined && name in slots) table[name] = undefined;
   else delete table[name];

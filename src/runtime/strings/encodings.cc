@@ -172,10 +172,14 @@ std::size_t write(Realm& realm, String text, Encoding encoding, std::span<char> 
 }
 
 std::size_t utf8_length(Realm& realm, String text) {
-  // V8 is quick with Latin-1, but makes two passes over UTF-16.
-  if (!text->IsOneByte()) {
+  {
     const v8::String::ValueView view(realm.isolate(), text);
+    // V8 makes two passes over UTF-16.
     if (!view.is_one_byte()) return eddy::text::utf8_length({view.data16(), view.length()});
+    constexpr std::size_t short_length = 1024;
+    if (view.length() <= short_length &&
+        is_ascii({reinterpret_cast<const char*>(view.data8()), view.length()}))
+      return view.length();
   }
   return text->Utf8LengthV2(realm.isolate());
 }
