@@ -26,7 +26,12 @@ bool is_worth_retrying(long send_result) noexcept {
 }  // namespace
 
 Channel::Channel(Backend& backend, Fd fd, Medium medium, ChannelClient& client) noexcept
-    : backend_(backend), client_(&client), output_(backend.blocks()), fd_(std::move(fd)), medium_(medium) {}
+    : held_(backend.blocks()),
+      backend_(backend),
+      client_(&client),
+      output_(backend.blocks()),
+      fd_(std::move(fd)),
+      medium_(medium) {}
 
 Result<void> Channel::connect(const sockaddr* address, socklen_t size) {
   // An attempt that is interrupted carries on too.
@@ -55,6 +60,20 @@ long Channel::read_some(std::span<char> room) noexcept {
     return medium_ == Medium::pipe ? ::read(fd(), room.data(), room.size())
                                    : ::recv(fd(), room.data(), room.size(), MSG_DONTWAIT);
   });
+}
+
+Buffer Channel::take_unread() {
+  Buffer unread;
+  unread.commit(held_.take(unread.prepare(held_.size())).size());
+  return unread;
+}
+
+void Channel::deliver_held() {
+  if (!holding()) return;
+  while (receiving() && !held_.empty()) deliver(held_.take(backend_.read_buffer()));
+  if (!receiving()) return;
+  if (held_end_) return end_receiving(*std::exchange(held_end_, std::nullopt));
+  update();
 }
 
 void Channel::end_receiving(int error) {
@@ -152,6 +171,7 @@ Fd Channel::close() {
   client_ = nullptr;
   receiving_ = false;
   output_.clear();
+  held_.clear();
   retire();
   Link<Unsent>::unlink();
   Link<Unreported>::unlink();

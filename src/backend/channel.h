@@ -45,7 +45,7 @@ class Channel : public detail::Link<Unsent>, public detail::Link<Unreported> {
   virtual void withdraw() = 0;
 
   /// The bytes that had been taken from the kernel before withdraw(), and not passed on.
-  virtual Buffer take_unread() { return {}; }
+  Buffer take_unread();
 
   /// Add to it, then call send_soon() or send_now().
   [[nodiscard]] ByteQueue& output() noexcept { return output_; }
@@ -98,8 +98,8 @@ class Channel : public detail::Link<Unsent>, public detail::Link<Unreported> {
   /// Ends all that the kernel is asked for. The descriptor is still open.
   virtual void retire() = 0;
 
-  /// Passes on what was received while receiving was off.
-  virtual void deliver_held() {}
+  /// Whether something has been taken from the kernel, and not yet passed on.
+  [[nodiscard]] bool holding() const noexcept { return !held_.empty() || held_end_; }
 
   [[nodiscard]] Backend& backend() const noexcept { return backend_; }
   [[nodiscard]] bool open() const noexcept { return client_ != nullptr; }
@@ -120,7 +120,11 @@ class Channel : public detail::Link<Unsent>, public detail::Link<Unreported> {
   // These call the client, so the caller holds a Pin.
   void deliver(std::string_view data) { client_->on_received(data); }
   void end_receiving(int error);
+  void deliver_held();
   void handle_writable();
+
+  ByteQueue held_;
+  std::optional<int> held_end_;
 
  private:
   long write_some(std::span<const iovec> parts) noexcept;

@@ -74,7 +74,7 @@ class RingBackend final : public ReadinessBackend {
 class RingChannel final : public Channel, public detail::Link<Stale>, private detail::ReadinessClient {
  public:
   RingChannel(RingBackend& backend, Fd fd, ChannelClient& client) noexcept
-      : Channel(backend, std::move(fd), Medium::tcp, client), held_(backend.blocks()) {}
+      : Channel(backend, std::move(fd), Medium::tcp, client) {}
 
   void withdraw() override {
     set_receiving(false);
@@ -90,12 +90,6 @@ class RingChannel final : public Channel, public detail::Link<Stale>, private de
           complete(completion);
           return receive_ != Receive::idle;
         });
-  }
-
-  Buffer take_unread() override {
-    Buffer unread;
-    unread.commit(held_.take(unread.prepare(held_.size())).size());
-    return unread;
   }
 
   // Operations start only here, just before the ring is entered. So a pause that ends within the turn costs
@@ -176,7 +170,6 @@ class RingChannel final : public Channel, public detail::Link<Stale>, private de
 
   RingBackend& owner() const noexcept { return static_cast<RingBackend&>(backend()); }
   Ring& ring() const noexcept { return *owner().ring_; }
-  bool holding() const noexcept { return !held_.empty() || held_end_; }
 
   void update() override {
     owner().stale_.push_back(*this);
@@ -186,7 +179,6 @@ class RingChannel final : public Channel, public detail::Link<Stale>, private de
   // Closing a descriptor cancels nothing: an operation keeps the socket open until its last completion.
   void retire() override {
     Link<Stale>::unlink();
-    held_.clear();
     if (peer_ended_) backend().forget(fd(), *this);
     if (receive_ == Receive::idle && !awaiting_writable_) return;
     cancel_receive();
@@ -200,14 +192,6 @@ class RingChannel final : public Channel, public detail::Link<Stale>, private de
     if (!ring().has_more()) return;
     ++owner().closing_channels_;
     owner().grow_batch();
-  }
-
-  void deliver_held() override {
-    if (!holding()) return;
-    while (receiving() && !held_.empty()) deliver(held_.take(backend().read_buffer()));
-    if (!receiving()) return;
-    if (held_end_) return end_receiving(*std::exchange(held_end_, std::nullopt));
-    update();
   }
 
   template <class Prepare>
@@ -263,8 +247,6 @@ class RingChannel final : public Channel, public detail::Link<Stale>, private de
     }
   }
 
-  ByteQueue held_;  // Received while the client was not ready for it.
-  std::optional<int> held_end_;
   Receive receive_ = Receive::idle;
   bool awaiting_writable_ = false;
 

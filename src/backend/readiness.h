@@ -4,6 +4,8 @@
 
 namespace eddy::backend {
 
+class ReadinessChannel;
+
 /// The backend that asks a Poller what is ready, and then reads and writes with plain system calls.
 class ReadinessBackend : public Backend {
  public:
@@ -19,6 +21,8 @@ class ReadinessBackend : public Backend {
   [[nodiscard]] const Poller& poller() const noexcept { return *poller_; }
 
  private:
+  friend ReadinessChannel;
+
   struct Slot {
     detail::ReadinessClient* client = nullptr;
 
@@ -28,9 +32,13 @@ class ReadinessBackend : public Backend {
 
     // A superset of `wanted`. It narrows only when an unwanted event arrives, so a brief pause is free.
     Readiness registered;
+
+    ReadinessChannel* channel = nullptr;  // The client, if it is one.
   };
 
   Result<void> change(int fd, Readiness to);
+  void read_ahead(std::span<const ReadyEvent> events);
+  void dispatch(ReadyEvent event);
 
   std::unique_ptr<Poller> poller_;
   std::vector<Slot> slots_;  // By descriptor.
