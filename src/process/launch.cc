@@ -25,6 +25,7 @@ namespace eddy::process {
 namespace {
 
 constexpr int standard_count = 3;
+constexpr int signal_count = 64;
 constexpr auto by_pidfd = static_cast<idtype_t>(3);  // P_PIDFD, which glibc names from 2.36 on.
 
 struct Source {
@@ -77,14 +78,13 @@ EDDY_IN_CHILD bool change_identity(long uid, long gid) {
   return (gid < 0 || syscall(SYS_setgid, gid) == 0) && (uid < 0 || syscall(SYS_setuid, uid) == 0);
 }
 
-// The real-time signals are left as exec leaves them, as in Node.
 EDDY_IN_CHILD void reset_signals() {
   // In the kernel's struct sigaction and in its signal set, zeroes mean the default and none.
   static constexpr std::uint64_t zeroes[4] = {};
-  constexpr std::size_t set_bytes = 8;
-  for (int signal = 1; signal <= SIGSYS; ++signal)
-    syscall(SYS_rt_sigaction, signal, zeroes, nullptr, set_bytes);
-  syscall(SYS_rt_sigprocmask, SIG_SETMASK, zeroes, nullptr, set_bytes);
+  for (int signal = 1; signal <= signal_count; ++signal) {
+    syscall(SYS_rt_sigaction, signal, zeroes, nullptr, signal_count / 8);
+  }
+  syscall(SYS_rt_sigprocmask, SIG_SETMASK, zeroes, nullptr, signal_count / 8);
 }
 
 // Follows execvp(3), and returns the error to report.
