@@ -5,8 +5,8 @@
 #include <sys/sysmacros.h>
 #include <sys/uio.h>
 
-#include <atomic>
 #include <list>
+#include <thread>
 #include <vector>
 
 #include "fs/cached.h"
@@ -39,15 +39,10 @@ FileResult<Buffer> read_opened(Fd file, bool has_peer, std::uint64_t max_size) {
   return read_to_end(file.get(), max_size);
 }
 
-using Count = std::atomic<std::uint32_t>;
-
-/// Takes one off a count that it shares, on whichever thread it ends.
-struct CountDown {
-  std::shared_ptr<Count> owner;
-  void operator()(Count* count) const noexcept {
-    if (--*count == 0) count->notify_one();
-  }
-};
+bool is_busy(const Pool& pool) {
+  const LaneStats lane = pool.stats(Lane::file);
+  return lane.queued_jobs + lane.running_jobs > 0;
+}
 
 Files::Use use_of(int open_flags) { return open_flags == O_RDONLY ? Files::Use::read : Files::Use::other; }
 
@@ -87,7 +82,7 @@ struct Files::State : std::enable_shared_from_this<State> {
 
     std::weak_ptr<State> state;
     TaskPtr task;
-    std::unique_ptr<Count, CountDown> unfinished;
+    std::shared_ptr<void> unfinished;
     std::optional<std::string> opens;
     std::optional<int> fd;
     bool writes_to_peer = false;
@@ -105,16 +100,11 @@ struct Files::State : std::enable_shared_from_this<State> {
     trip->in_lane = true;
     if (trip->may_change) {
       ++changes;
-      count_unfinished(*trip);
+      trip->unfinished = unfinished_changes;
       change_issued = loop.now();
     }
     if (lane_tasks++ == 0) lane_moved = loop.now();
     pool.submit(loop, Lane::file, std::move(trip));
-  }
-
-  void count_unfinished(Trip& trip) {
-    ++*unfinished_changes;
-    trip.unfinished = {unfinished_changes.get(), {unfinished_changes}};
   }
 
   /// With many operations under way, they share thread switches, and a thread's one system call for a stat is
@@ -144,7 +134,7 @@ struct Files::State : std::enable_shared_from_this<State> {
     auto trip = std::make_unique<Trip>(*this, std::move(task));
     trip->fd = fd;
     trip->writes_to_peer = true;
-    count_unfinished(*trip);
+    trip->unfinished = unfinished_changes;
     send_to_wait(std::move(trip));
   }
 
@@ -198,7 +188,8 @@ struct Files::State : std::enable_shared_from_this<State> {
   std::unordered_map<int, Descriptor> descriptors;
   std::size_t lane_tasks = 0;
   std::size_t changes = 0;  // Those of them that may change a file.
-  const std::shared_ptr<Count> unfinished_changes = std::make_shared<Count>(0);  // Those not yet run.
+  const std::shared_ptr<void> unfinished_changes =
+      std::make_shared<char>();  // Each has a share until it has run.
   TimePoint lane_moved;
   TimePoint change_issued;
 };
@@ -207,8 +198,11 @@ Files::Files(Loop& loop, Pool& pool) : state_(std::make_shared<State>(loop, pool
 Files::~Files() { state_->hook.reset(); }
 
 void Files::finish_changes() {
-  Count& unfinished = *state_->unfinished_changes;
-  while (const std::uint32_t count = unfinished) unfinished.wait(count);
+  // A job for which the system had no thread will never run, and leaves its pool idle.
+  while (state_->unfinished_changes.use_count() > 1 &&
+         (is_busy(state_->pool) || (state_->waiting_pool && is_busy(*state_->waiting_pool)))) {
+    std::this_thread::sleep_for(std::chrono::microseconds(100));
+  }
   for (auto& [fd, descriptor] : state_->descriptors) {
     for (const TaskPtr& write : std::exchange(descriptor.writes_to_peer, {})) write->run();
   }
