@@ -14,9 +14,35 @@ constexpr v8::EmbedderDataTypeTag pointer_tag = v8::kEmbedderDataTypeTagDefault;
 
 struct HeldWrappers : std::vector<Wrapper*> {};
 
+/// Destroys, as a collection ends, the wrappers whose objects it took.
+///
+/// Destructors call V8, which a weak callback must not. A second-pass callback may come after more JavaScript
+/// has run, when a wrapper without an object could be found and used.
+class CollectedWrappers {
+ public:
+  explicit CollectedWrappers(Realm& realm) : isolate_(realm.isolate()) {
+    isolate_->AddGCEpilogueCallback(&destroy, this);
+  }
+  CollectedWrappers(const CollectedWrappers&) = delete;
+  ~CollectedWrappers() { isolate_->RemoveGCEpilogueCallback(&destroy, this); }
+
+  void add(Wrapper* wrapper) { wrappers_.emplace_back(wrapper); }
+
+ private:
+  static void destroy(v8::Isolate*, v8::GCType, v8::GCCallbackFlags, void* self) {
+    auto& wrappers = static_cast<CollectedWrappers*>(self)->wrappers_;
+    // A destructor may cause a collection, which adds more and has no epilogue of its own.
+    while (!wrappers.empty()) std::exchange(wrappers, {}).clear();
+  }
+
+  v8::Isolate* isolate_;
+  std::vector<std::unique_ptr<Wrapper>> wrappers_;
+};
+
 v8::Local<v8::Object> blank_of(Realm& realm, const WrapperType& type) {
   if (const Value known = realm.get(type.blank); !known->IsUndefined()) return known.As<v8::Object>();
 
+  realm.state<CollectedWrappers>();  // Made now, since that calls V8 too.
   const auto context = realm.context();
   const auto shape = v8::FunctionTemplate::New(realm.isolate());
   shape->SetClassName(realm.name(type.name));
@@ -120,8 +146,9 @@ void Wrapper::add_references(int count) noexcept {
     return;
   }
   const auto collect = [](const v8::WeakCallbackInfo<Wrapper>& info) {
-    info.GetParameter()->object_.Reset();
-    delete info.GetParameter();
+    Wrapper* wrapper = info.GetParameter();
+    wrapper->object_.Reset();
+    wrapper->realm_.state<CollectedWrappers>().add(wrapper);
   };
   object_.SetWeak(this, +collect, v8::WeakCallbackType::kParameter);
 }
