@@ -4,6 +4,7 @@ const assert = require('node:assert/strict');
 const { spawn } = require('node:child_process');
 const { once } = require('node:events');
 const fs = require('node:fs');
+const { setTimeout: sleep } = require('node:timers/promises');
 const tls = require('node:tls');
 const { localhost } = require('../certificates.cjs');
 const { test, run } = require('../harness.cjs');
@@ -18,13 +19,15 @@ async function bothListening(starting) {
 
 const startTwo = (t, ...flags) => bothListening(start(t, ['--loops=2', ...flags]));
 
-/** Leaves one request waiting on each loop, since the second goes to the one without a connection. */
+/** Leaves requests waiting on both loops: one each, unless a loop is passed over for its busy start. */
 async function holdBoth(app, request) {
-  const first = request();
+  const replies = [request()];
   assert.equal(await app.out(), 'holding 1');
-  const second = request();
-  assert.equal(await app.out(), 'holding 1');
-  return [first, second];
+  for (replies.push(request()); (await app.out()) !== 'holding 1'; replies.push(request())) {
+    assert.ok(replies.length < 100, 'one loop takes every connection');
+    await sleep(20);
+  }
+  return replies;
 }
 
 test('--drain answers what is in flight on every loop, and exits 0', async (t) => {
@@ -82,16 +85,17 @@ test('one page has the metrics of every loop, and its address is printed once', 
   const app = await startTwo(t, '--metrics=0', '--blocked-after=0');
   const port = Number(/:(\d+)\/metrics$/.exec(await app.err())[1]);
   const replies = await holdBoth(app, () => get(app.port, '/hold'));
-  const shows = async (...lines) => {
+  const shares = [1, replies.length - 1];
+  const shows = async (series) => {
     const page = (await get(port, '/metrics')).text.split('\n');
-    return lines.every((line) => page.includes(line));
+    return [shares, shares.toReversed()].some((counts) =>
+      counts.every((count, loop) => page.includes(`${series(loop)} ${count}`)),
+    );
   };
-  await until(() => shows('eddy_connections{loop="0"} 1', 'eddy_connections{loop="1"} 1'));
+  await until(() => shows((loop) => `eddy_connections{loop="${loop}"}`));
   app.child.kill('SIGHUP');
   await Promise.all(replies);
-  await until(() =>
-    shows(...[0, 1].map((loop) => `eddy_http_requests_total{loop="${loop}",status="2xx"} 1`)),
-  );
+  await until(() => shows((loop) => `eddy_http_requests_total{loop="${loop}",status="2xx"}`));
   app.child.kill();
   assert.equal(await app.err(), undefined);
 });
