@@ -34,11 +34,6 @@ const char* skip_reason(const char* at, const char* end) noexcept {
   return std::find_if(at, end, is_line_break);
 }
 
-std::string_view without_trailing_blanks(std::string_view text) noexcept {
-  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
-  return text;
-}
-
 }  // namespace
 
 std::unique_ptr<HeadReader> HeadReader::acquire(Section section, const ParserOptions& options) {

@@ -54,8 +54,7 @@ bool equals_ignoring_case(std::string_view text, std::string_view lower_case) no
   std::string_view element = list.substr(0, list.find(','));
   list.remove_prefix(std::min(list.size(), element.size() + 1));
   while (!element.empty() && is_blank(element.front())) element.remove_prefix(1);
-  while (!element.empty() && is_blank(element.back())) element.remove_suffix(1);
-  return element;
+  return without_trailing_blanks(element);
 }
 
 [[gnu::noinline]] bool list_contains(std::string_view list, std::string_view lower_case) noexcept {

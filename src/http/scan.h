@@ -24,6 +24,11 @@ constexpr bool is_value_byte(char byte) noexcept {
 constexpr bool is_blank(char byte) noexcept { return byte == ' ' || byte == '\t'; }
 constexpr bool is_digit(char byte) noexcept { return byte >= '0' && byte <= '9'; }
 
+constexpr std::string_view without_trailing_blanks(std::string_view text) noexcept {
+  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
+  return text;
+}
+
 using Lanes [[gnu::vector_size(16)]] = unsigned char;
 
 // The classes of bytes that skip() passes. `doubtful` marks at least the lanes that are outside the class.

@@ -15,6 +15,11 @@ constexpr std::size_t largest_shrunk_heap_bytes = 128 << 20;
 
 }  // namespace
 
+void start_shrinking_heap(v8::Isolate* isolate) {
+  isolate->MemoryPressureNotification(v8::MemoryPressureLevel::kModerate);
+  isolate->MemoryPressureNotification(v8::MemoryPressureLevel::kNone);
+}
+
 IdleTrim::IdleTrim(v8::Isolate* isolate, Loop& loop)
     : isolate_(isolate), timer_(loop, [this] { trim_if_idle(); }) {
   timer_.set_referenced(false);
@@ -53,8 +58,7 @@ void IdleTrim::shrink_grown_heap() {
   const std::size_t size_bytes = heap.total_physical_size();
   if (size_bytes < shrink_at_bytes_ || size_bytes > largest_shrunk_heap_bytes) return;
   shrink_at_bytes_ = 2 * size_bytes;
-  isolate_->MemoryPressureNotification(v8::MemoryPressureLevel::kModerate);
-  isolate_->MemoryPressureNotification(v8::MemoryPressureLevel::kNone);
+  start_shrinking_heap(isolate_);
 }
 
 }  // namespace eddy::js

@@ -6,6 +6,9 @@
 
 namespace eddy::js {
 
+/// Starts a collection that gives memory back. It runs in the background.
+void start_shrinking_heap(v8::Isolate* isolate);
+
 /// Returns free memory to the kernel when a loop falls idle after real work. Dead buffers and
 /// the compilers' scratch space leave megabytes with the allocator, which would keep them for good.
 class IdleTrim {

@@ -7,6 +7,7 @@
 #include <future>
 #include <set>
 
+#include "runtime/host/idle_trim.h"
 #include "runtime/host/process.h"
 #include "runtime/host/thread.h"
 #include "runtime/loops/supervisor.h"
@@ -23,14 +24,10 @@ constexpr auto crowded_pause = 5ms;
 constexpr auto sampling_period = 100ms;
 constexpr auto stalled_after = 100ms;
 
-/// By its first listen, a program has left a third of its heap as garbage, on every loop. This starts a
-/// collection, which runs in the background.
+/// By its first listen, a program has left a third of its heap as garbage, on every loop.
 struct StartupSweep {
   explicit StartupSweep(Realm& realm) {
-    realm.loop().defer([isolate = realm.isolate()] {
-      isolate->MemoryPressureNotification(v8::MemoryPressureLevel::kModerate);
-      isolate->MemoryPressureNotification(v8::MemoryPressureLevel::kNone);
-    });
+    realm.loop().defer([isolate = realm.isolate()] { start_shrinking_heap(isolate); });
   }
 };
 
