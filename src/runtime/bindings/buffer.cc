@@ -12,12 +12,6 @@ namespace {
 using strings::Encoding;
 
 template <class Range>
-Range part(Range whole, std::size_t start, std::size_t size) {
-  start = std::min(start, whole.size());
-  return {whole.data() + start, std::min(size, whole.size() - start)};
-}
-
-template <class Range>
 Range between(Range whole, std::size_t start, std::size_t end) {
   return part(whole, start, end - std::min(start, end));
 }

@@ -31,14 +31,10 @@ struct Convert<process::Stdio> {
   }
 };
 
-template <>
-struct Fields<process::Command> {
-  using T = process::Command;
-  static constexpr auto list = std::tuple{
-      field("file", &T::file),       field("args", &T::arguments), field("argv0", &T::argv0),
-      field("env", &T::environment), field("cwd", &T::directory),  field("stdio", &T::stdio),
-      field("uid", &T::uid),         field("gid", &T::gid),        field("detached", &T::detached)};
-};
+EDDY_FIELDS(process::Command, field("file", &T::file), field("args", &T::arguments),
+            field("argv0", &T::argv0), field("env", &T::environment), field("cwd", &T::directory),
+            field("stdio", &T::stdio), field("uid", &T::uid), field("gid", &T::gid),
+            field("detached", &T::detached));
 
 namespace {
 
@@ -57,9 +53,9 @@ class ChildHandle final : public Wrapper {
     auto started = process::Child::spawn(realm().loop(), command, [this](Result<process::ExitStatus> ended) {
       const Ref self(*this);
       set_held(false);
-      emit(on_child_exit, ended ? ended->code : -ended.error().code.value(), ended ? ended->signal : 0);
+      emit(on_child_exit, ended ? ended->code : status(ended.error()), ended ? ended->signal : 0);
     });
-    if (!started) return status(Result<void>(started.error()));
+    if (!started) return status(started.error());
     child_ = *std::move(started);
     set_held(true);
     return child_->pid();
@@ -91,13 +87,10 @@ std::unique_ptr<ChildHandle> create_child(Realm& realm) { return std::make_uniqu
 std::tuple<int, int, int, int, std::vector<Buffer>> run(const process::Command& command, const Bytes& input,
                                                         double timeout_ms, std::size_t max_bytes,
                                                         int kill_signal) {
-  constexpr double century_ms = 100 * 365.25 * 24 * 3600 * 1000;  // More would overflow the clock.
-  const std::chrono::milliseconds timeout(timeout_ms > 0 ? std::llround(std::min(timeout_ms, century_ms))
-                                                         : 0);
   Result<process::RunOutcome> outcome =
-      process::run(command, {input.view(), timeout, max_bytes, kill_signal});
-  if (!outcome) return {-outcome.error().code.value(), 0, 0, 0, std::vector<Buffer>()};
-  return {outcome->error ? -outcome->error->code.value() : 0, outcome->pid, outcome->status.code,
+      process::run(command, {input.view(), time_limit(timeout_ms), max_bytes, kill_signal});
+  if (!outcome) return {status(outcome.error()), 0, 0, 0, std::vector<Buffer>()};
+  return {outcome->error ? status(*outcome->error) : 0, outcome->pid, outcome->status.code,
           outcome->status.signal, std::move(outcome->output)};
 }
 

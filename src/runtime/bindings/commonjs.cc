@@ -14,7 +14,7 @@ using Text = v8::Local<v8::String>;
 
 bool is_module_syntax(Realm& realm, Text source, Text filename, v8::Local<v8::Message> commonjs_failure) {
   // These settle it even if the file has other mistakes, which are then reported as a module's.
-  const std::string failure = *v8::String::Utf8Value(realm.isolate(), commonjs_failure->Get());
+  const std::string failure = utf8_of(realm, commonjs_failure->Get());
   for (const char* sign : {"Cannot use import statement outside a module", "Unexpected token 'export'",
                            "Cannot use 'import.meta' outside a module"}) {
     if (failure.ends_with(sign)) return true;

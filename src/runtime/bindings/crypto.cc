@@ -17,38 +17,19 @@ struct MacSettings : crypto::MacOptions {
   std::optional<Bytes> salt_bytes;
 };
 
-template <>
-struct Fields<MacSettings> {
-  static constexpr auto list = std::tuple{
-      field("digest", &MacSettings::digest),   field("cipher", &MacSettings::cipher),
-      field("iv", &MacSettings::iv_bytes),     field("customization", &MacSettings::customization_bytes),
-      field("salt", &MacSettings::salt_bytes), field("outputLength", &MacSettings::size)};
-};
+EDDY_FIELDS(MacSettings, field("digest", &T::digest), field("cipher", &T::cipher), field("iv", &T::iv_bytes),
+            field("customization", &T::customization_bytes), field("salt", &T::salt_bytes),
+            field("outputLength", &T::size));
 
-template <>
-struct Fields<crypto::ScryptCost> {
-  using T = crypto::ScryptCost;
-  static constexpr auto list = std::tuple{field("N", &T::n), field("r", &T::r), field("p", &T::p),
-                                          field("maxmem", &T::max_memory_bytes)};
-};
+EDDY_FIELDS(crypto::ScryptCost, field("N", &T::n), field("r", &T::r), field("p", &T::p),
+            field("maxmem", &T::max_memory_bytes));
 
-template <>
-struct Fields<crypto::Argon2Options> {
-  using T = crypto::Argon2Options;
-  static constexpr auto list = std::tuple{field("variant", &T::variant), field("parallelism", &T::lanes),
-                                          field("memory", &T::memory_kib), field("passes", &T::passes)};
-};
+EDDY_FIELDS(crypto::Argon2Options, field("variant", &T::variant), field("parallelism", &T::lanes),
+            field("memory", &T::memory_kib), field("passes", &T::passes));
 
-template <>
-struct Fields<crypto::CipherInfo> {
-  using T = crypto::CipherInfo;
-  static constexpr auto list = std::tuple{field("mode", &T::mode),
-                                          field("name", &T::name),
-                                          field("nid", &T::nid),
-                                          field("keyLength", &T::key_size),
-                                          field("blockSize", &T::block_size),
-                                          field("ivLength", &T::iv_size)};
-};
+EDDY_FIELDS(crypto::CipherInfo, field("mode", &T::mode), field("name", &T::name), field("nid", &T::nid),
+            field("keyLength", &T::key_size), field("blockSize", &T::block_size),
+            field("ivLength", &T::iv_size));
 
 namespace {
 

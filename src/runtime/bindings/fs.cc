@@ -112,27 +112,13 @@ struct Convert<std::vector<fs::Entry>> {
   }
 };
 
-template <>
-struct Fields<fs::PendingDirectory> {
-  using T = fs::PendingDirectory;
-  static constexpr auto list = std::tuple{field("entries", &T::entries), field("created", &T::created)};
-};
+EDDY_FIELDS(fs::PendingDirectory, field("entries", &T::entries), field("created", &T::created));
 
-template <>
-struct Fields<fs::CopyFileOptions> {
-  using T = fs::CopyFileOptions;
-  static constexpr auto list =
-      std::tuple{field("exclusive", &T::exclusive), field("requireClone", &T::require_clone)};
-};
+EDDY_FIELDS(fs::CopyFileOptions, field("exclusive", &T::exclusive), field("requireClone", &T::require_clone));
 
-template <>
-struct Fields<fs::CopyOptions> {
-  using T = fs::CopyOptions;
-  static constexpr auto list =
-      std::tuple{field("recursive", &T::recursive),          field("followLinks", &T::follow_links),
-                 field("verbatimLinks", &T::verbatim_links), field("preserveTimes", &T::preserve_times),
-                 field("ifExists", &T::if_exists),           field("file", &T::file)};
-};
+EDDY_FIELDS(fs::CopyOptions, field("recursive", &T::recursive), field("followLinks", &T::follow_links),
+            field("verbatimLinks", &T::verbatim_links), field("preserveTimes", &T::preserve_times),
+            field("ifExists", &T::if_exists), field("file", &T::file));
 
 /// A file's contents for a caller that wants UTF-8 text. Most become a string with no ArrayBuffer in between.
 /// Those that may be too long for one are left to lib/, which can pass the error to a callback.
@@ -314,20 +300,13 @@ void write_all(Realm& realm, int fd, Bytes data, Done<void> done) {
   files(realm).run_using(fd, Use::write, std::move(work), std::move(done));
 }
 
-// lib/ has checked the range, but a getter may have shrunk the buffer since.
-template <class Span>
-Span part_of(Span whole, std::size_t start, std::size_t size) {
-  start = std::min(start, whole.size());
-  return {whole.data() + start, std::min(size, whole.size() - start)};
-}
-
 FileResult<std::size_t> read_sync(int fd, MutableBytes into, std::size_t start, std::size_t size,
                                   FileOffset at) {
-  return fs::read(fd, part_of(into.span(), start, size), at.value);
+  return fs::read(fd, part(into.span(), start, size), at.value);
 }
 void read(Realm& realm, int fd, HeldBytes into, std::size_t start, std::size_t size, FileOffset at,
           Done<std::size_t> done) {
-  const std::span<char> room = part_of(into.span(), start, size);
+  const std::span<char> room = part(into.span(), start, size);
   files(realm).read(fd, room, at.value, [into = std::move(into), done = std::move(done)](auto result) {
     done(std::move(result));
   });

@@ -17,47 +17,25 @@ struct SessionOptions : http2::Limits {
   bool grow_windows = false;
 };
 
-template <>
-struct Fields<SessionOptions> {
-  using T = SessionOptions;
-  static constexpr auto list = std::tuple{field("headerFields", &T::header_fields),
-                                          field("headerBytes", &T::header_bytes),
-                                          field("sentHeaderBytes", &T::sent_header_bytes),
-                                          field("memoryBytes", &T::memory_bytes),
-                                          field("invalidFrames", &T::invalid_frames),
-                                          field("rejectedStreams", &T::rejected_streams),
-                                          field("settingsPerFrame", &T::settings_per_frame),
-                                          field("resetBurst", &T::reset_burst),
-                                          field("resetsPerSecond", &T::resets_per_second),
-                                          field("reservedStreams", &T::reserved_streams),
-                                          field("encoderTableBytes", &T::encoder_table_bytes),
-                                          field("assumedPeerStreams", &T::assumed_peer_streams),
-                                          field("padding", &T::padding),
-                                          field("allowPaddedValues", &T::allow_padded_values),
-                                          field("growWindows", &T::grow_windows)};
-};
+EDDY_FIELDS(SessionOptions, field("headerFields", &T::header_fields), field("headerBytes", &T::header_bytes),
+            field("sentHeaderBytes", &T::sent_header_bytes), field("memoryBytes", &T::memory_bytes),
+            field("invalidFrames", &T::invalid_frames), field("rejectedStreams", &T::rejected_streams),
+            field("settingsPerFrame", &T::settings_per_frame), field("resetBurst", &T::reset_burst),
+            field("resetsPerSecond", &T::resets_per_second), field("reservedStreams", &T::reserved_streams),
+            field("encoderTableBytes", &T::encoder_table_bytes),
+            field("assumedPeerStreams", &T::assumed_peer_streams), field("padding", &T::padding),
+            field("allowPaddedValues", &T::allow_padded_values), field("growWindows", &T::grow_windows));
 
-template <>
-struct Fields<http2::Setting> {
-  static constexpr auto list =
-      std::tuple{field("id", &http2::Setting::id), field("value", &http2::Setting::value)};
-};
+EDDY_FIELDS(http2::Setting, field("id", &T::id), field("value", &T::value));
 
-template <>
-struct Fields<http2::SessionState> {
-  using T = http2::SessionState;
-  static constexpr auto list = std::tuple{field("effectiveLocalWindowSize", &T::local_window_limit_bytes),
-                                          field("effectiveRecvDataLength", &T::unacknowledged_bytes),
-                                          field("nextStreamID", &T::next_stream_id),
-                                          field("localWindowSize", &T::local_window_bytes),
-                                          field("lastProcStreamID", &T::last_processed_id),
-                                          field("remoteWindowSize", &T::remote_window_bytes),
-                                          field("outboundQueueSize", &T::queued_frames),
-                                          field("deflateDynamicTableSize", &T::encoder_table_bytes),
-                                          field("inflateDynamicTableSize", &T::decoder_table_bytes),
-                                          field("framesReceived", &T::frames_received),
-                                          field("framesSent", &T::frames_sent)};
-};
+EDDY_FIELDS(http2::SessionState, field("effectiveLocalWindowSize", &T::local_window_limit_bytes),
+            field("effectiveRecvDataLength", &T::unacknowledged_bytes),
+            field("nextStreamID", &T::next_stream_id), field("localWindowSize", &T::local_window_bytes),
+            field("lastProcStreamID", &T::last_processed_id),
+            field("remoteWindowSize", &T::remote_window_bytes), field("outboundQueueSize", &T::queued_frames),
+            field("deflateDynamicTableSize", &T::encoder_table_bytes),
+            field("inflateDynamicTableSize", &T::decoder_table_bytes),
+            field("framesReceived", &T::frames_received), field("framesSent", &T::frames_sent));
 
 namespace {
 

@@ -35,11 +35,6 @@ constexpr int send_close = 1 << 4;
 constexpr std::uint32_t max_pipelined = 256;
 constexpr std::size_t max_whole_body_bytes = 64 * 1024;
 
-Duration milliseconds(double ms) {
-  constexpr double century_ms = 3.2e12;
-  return std::chrono::milliseconds(ms > 0 ? static_cast<std::int64_t>(std::clamp(ms, 1.0, century_ms)) : 0);
-}
-
 /// Reads a net.Socket's own stream while it can borrow that. Otherwise lib/ feeds it.
 class HttpConnection final : public Wrapper, private http::ServerProtocol, private StreamHandler {
  public:
@@ -107,7 +102,7 @@ class HttpConnection final : public Wrapper, private http::ServerProtocol, priva
   bool input_unread() const { return has_unread_input(); }
 
   void configure(double head_ms, double request_ms, double idle_ms) {
-    set_timeouts({milliseconds(head_ms), milliseconds(request_ms), milliseconds(idle_ms)});
+    set_timeouts({time_limit(head_ms), time_limit(request_ms), time_limit(idle_ms)});
   }
 
   void set_paused(bool paused) {

@@ -35,13 +35,6 @@ struct SignatureSettings {
   optional<Bytes> context;
 };
 
-#define EDDY_FIELDS(Struct, ...)                          \
-  template <>                                             \
-  struct Fields<Struct> {                                 \
-    using T = Struct;                                     \
-    static constexpr auto list = std::tuple{__VA_ARGS__}; \
-  }
-
 EDDY_FIELDS(EncodingSettings, field("format", &T::format), field("structure", &T::structure),
             field("passphrase", &T::passphrase_bytes), field("cipher", &T::cipher));
 EDDY_FIELDS(KeySettings, field("type", &T::type), field("bits", &T::bits), field("exponent", &T::exponent),
@@ -68,8 +61,6 @@ EDDY_FIELDS(crypto::CertificateSignature, field("oid", &T::oid), field("name", &
             field("parameters", &T::parameters), field("value", &T::value));
 EDDY_FIELDS(crypto::Pkcs12, field("key", &T::key), field("certificate", &T::certificate),
             field("others", &T::others));
-
-#undef EDDY_FIELDS
 
 namespace {
 

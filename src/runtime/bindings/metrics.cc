@@ -79,10 +79,10 @@ void refresh(Realm& realm) {
 std::pair<int, bool> serve(Realm& realm, const std::string& host, std::uint16_t port) {
   realm.state<Recorder>();
   const Result<Address> wanted = parse_address(host, port);
-  if (!wanted) return {-wanted.error().code.value(), true};
+  if (!wanted) return {status(wanted.error()), true};
   const auto [address, is_first] =
       realm.process().state<MetricsServer>().start(realm.process(), *wanted, refresh);
-  return {address ? address->port() : -address.error().code.value(), is_first};
+  return {address ? address->port() : status(address.error()), is_first};
 }
 
 /// In the units of Duration since the process started. It reads no clock: a request arrived by the last poll.

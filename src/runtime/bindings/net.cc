@@ -42,16 +42,16 @@ class SocketHandle final : public StreamHandle {
   double bind(const std::string& host, Port port, bool ipv6_only, bool reuse_port) {
     if (is_open() || closed()) return -EINVAL;
     const Result<Address> address = parse_address(host, port);
-    if (!address) return failure(address);
+    if (!address) return status(address.error());
     Result<Fd> fd = bind_socket(*address, {.ipv6_only = ipv6_only, .reuse_port = reuse_port});
-    return fd ? take(Socket::adopt(realm().loop(), std::move(*fd))) : failure(fd);
+    return fd ? take(Socket::adopt(realm().loop(), std::move(*fd))) : status(fd.error());
   }
 
   /// The connect hook follows, unless this fails.
   double connect(const std::string& host, Port port) {
     if (closed()) return -EBADF;
     const Result<Address> peer = parse_address(host, port);
-    if (!peer) return failure(peer);
+    if (!peer) return status(peer.error());
     note_activity();
     Socket::Connected connected = [this](Result<void> result) {
       note_activity();
@@ -117,11 +117,6 @@ class SocketHandle final : public StreamHandle {
   }
 
  private:
-  template <class T>
-  static double failure(const Result<T>& result) {
-    return -result.error().code.value();
-  }
-
   static Socket::Detached disown(std::unique_ptr<Stream> stream) {
     return Socket::detach(std::unique_ptr<Socket>(static_cast<Socket*>(stream.release())));
   }
@@ -129,7 +124,7 @@ class SocketHandle final : public StreamHandle {
   Socket* socket() const noexcept { return static_cast<Socket*>(stream()); }
 
   double take(Result<std::unique_ptr<Socket>> socket) {
-    if (!socket) return failure(socket);
+    if (!socket) return status(socket.error());
     attach(std::move(*socket));
     return 0;
   }
@@ -223,14 +218,14 @@ class ListenerHandle final : public Wrapper {
     auto seat = Seat::take(realm(), target, options, [this](auto socket, auto weight) {
       emit(accept_hook, 0, std::make_unique<SocketHandle>(realm(), std::move(socket), std::move(weight)));
     });
-    if (!seat) return -seat.error().code.value();
+    if (!seat) return status(seat.error());
     seat_ = *std::move(seat);
     set_held(true);
     return 0;
   }
 
   int take(Result<std::unique_ptr<Listener>> listener) {
-    if (!listener) return -listener.error().code.value();
+    if (!listener) return status(listener.error());
     listener_ = std::move(*listener);
     set_held(true);
     return 0;
@@ -242,7 +237,7 @@ class ListenerHandle final : public Wrapper {
         emit(accept_hook, 0, std::make_unique<SocketHandle>(realm(), std::move(*socket)));
       } else if (!socket.error().is(EMFILE) && !socket.error().is(ENFILE)) {
         // Those two pass, and the listener tries again. An 'error' event would end most servers.
-        emit(accept_hook, -socket.error().code.value(), std::nullopt);
+        emit(accept_hook, status(socket.error()), std::nullopt);
       }
     };
   }
@@ -301,12 +296,8 @@ std::optional<std::pair<std::string, std::vector<int>>> parse_ip(const std::stri
 
 }  // namespace
 
-template <>
-struct Fields<ListenOptions> {
-  static constexpr auto list =
-      std::tuple{field("backlog", &ListenOptions::backlog), field("ipv6Only", &ListenOptions::ipv6_only),
-                 field("reusePort", &ListenOptions::reuse_port), field("noDelay", &ListenOptions::no_delay)};
-};
+EDDY_FIELDS(ListenOptions, field("backlog", &T::backlog), field("ipv6Only", &T::ipv6_only),
+            field("reusePort", &T::reuse_port), field("noDelay", &T::no_delay));
 
 namespace {
 

@@ -10,26 +10,12 @@
 
 namespace eddy::js {
 
-template <>
-struct Fields<os::Identification> {
-  using T = os::Identification;
-  static constexpr auto list =
-      std::tuple{field("system", &T::system), field("hostname", &T::hostname), field("release", &T::release),
-                 field("version", &T::version), field("machine", &T::machine)};
-};
+EDDY_FIELDS(os::Identification, field("system", &T::system), field("hostname", &T::hostname),
+            field("release", &T::release), field("version", &T::version), field("machine", &T::machine));
 
-template <>
-struct Fields<os::InterfaceAddress> {
-  using T = os::InterfaceAddress;
-  static constexpr auto list = std::tuple{field("name", &T::interface),
-                                          field("address", &T::address),
-                                          field("netmask", &T::netmask),
-                                          field("mac", &T::mac),
-                                          field("prefixLength", &T::prefix_length),
-                                          field("scopeId", &T::scope_id),
-                                          field("ipv6", &T::ipv6),
-                                          field("loopback", &T::loopback)};
-};
+EDDY_FIELDS(os::InterfaceAddress, field("name", &T::interface), field("address", &T::address),
+            field("netmask", &T::netmask), field("mac", &T::mac), field("prefixLength", &T::prefix_length),
+            field("scopeId", &T::scope_id), field("ipv6", &T::ipv6), field("loopback", &T::loopback));
 
 namespace {
 

@@ -8,8 +8,6 @@
 namespace eddy::js {
 namespace {
 
-using Milliseconds = std::chrono::duration<double, std::milli>;
-
 double since_start(Realm& realm, TimePoint time) {
   return Milliseconds(time - realm.process().start_time()).count();
 }

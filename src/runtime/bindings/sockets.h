@@ -19,7 +19,7 @@ inline Result<Address> parse_address(const std::string& host, std::optional<std:
 
 /// Gives `out` the properties of Node's AddressInfo, if `address` is an IP address.
 inline int describe_address(Realm& realm, const Result<Address>& address, v8::Local<v8::Object> out) {
-  if (!address) return -address.error().code.value();
+  if (!address) return status(address.error());
   if (address->octets().empty()) return 0;
   const char* family = address->family() == Family::ipv6 ? "IPv6" : "IPv4";
   const bool complete = detail::set_field(realm, out, "address", to_js(realm, address->host())) &&

@@ -205,7 +205,7 @@ void StreamHandle::report_end() {
 void StreamHandle::report_error(Error error) {
   if (closed_) return;
   if (error.code.category() == std::system_category()) {
-    emit(system_error_hook, -error.code.value(), error.operation);
+    emit(system_error_hook, status(error), error.operation);
   } else {
     emit(error_hook, error);
   }
@@ -221,7 +221,7 @@ template <class Retain>
 int StreamHandle::send(std::string_view data, Retain retain) {
   if (!stream_) return -EBADF;
   const Result<std::size_t> sent = send_directly(data);
-  if (!sent) return -sent.error().code.value();
+  if (!sent) return status(sent.error());
   bytes_written_ += data.size();
   if (data.size() - *sent < min_retained_bytes) {
     if (*sent < data.size()) stream_->write(data.substr(*sent));
@@ -288,7 +288,7 @@ void StreamHandle::set_referenced(bool referenced) {
 void StreamHandle::set_timeout(double ms) {
   if (ms > 0 && !closed_) {
     if (!idle_) idle_ = std::make_unique<Idle>(*this);
-    idle_->limit = std::chrono::milliseconds(static_cast<int>(std::clamp<double>(ms, 1, INT32_MAX)));
+    idle_->limit = time_limit(std::min<double>(ms, INT32_MAX));
     restart_timeout();
   } else {
     idle_.reset();

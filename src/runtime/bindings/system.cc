@@ -64,7 +64,7 @@ void abort_process() { std::abort(); }
 
 int replace(const std::string& path, const std::vector<std::string>& argv,
             const std::vector<std::string>& environment) {
-  return -process::replace_process(path, argv, environment).code.value();
+  return status(process::replace_process(path, argv, environment));
 }
 
 // One reading of the monotonic clock in both of the forms that lib/ returns, which saves a conversion here.
@@ -124,7 +124,7 @@ double watch_signal(Realm& realm, const std::string& name, int number) {
     if (supervisor) supervisor->note_signal(number);
     on_signal(realm, name);
   });
-  if (!started) return status(Result<void>(started.error()));
+  if (!started) return status(started.error());
   watcher = *std::move(started);
   watcher->set_referenced(false);
   if (supervisor) supervisor->note_handler(realm.thread(), number);

@@ -9,8 +9,6 @@
 namespace eddy::js {
 namespace {
 
-using Milliseconds = std::chrono::duration<double, std::milli>;
-
 Hook<void()> run_timeouts;
 Hook<void()> run_immediates;
 Shared<double> clock_ms(1);

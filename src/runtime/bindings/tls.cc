@@ -20,13 +20,6 @@ struct StreamSettings : tls::StreamOptions {
   double window_s = 0;
 };
 
-#define EDDY_FIELDS(Struct, ...)                          \
-  template <>                                             \
-  struct Fields<Struct> {                                 \
-    using T = Struct;                                     \
-    static constexpr auto list = std::tuple{__VA_ARGS__}; \
-  }
-
 EDDY_FIELDS(ContextSettings, field("chains", &T::chain_boxes), field("keys", &T::key_boxes),
             field("authorities", &T::authority_boxes), field("revocationLists", &T::revocation_lists),
             field("allowPartialChain", &T::allow_partial_chain), field("minVersion", &T::min_version),
@@ -41,8 +34,6 @@ EDDY_FIELDS(StreamSettings, field("verify", &T::verify), field("timeout", &T::ti
 EDDY_FIELDS(tls::CipherSuite, field("name", &T::name), field("standardName", &T::standard_name),
             field("version", &T::version));
 EDDY_FIELDS(tls::KeyExchange, field("type", &T::type), field("name", &T::name), field("size", &T::bits));
-
-#undef EDDY_FIELDS
 
 namespace {
 
@@ -198,11 +189,8 @@ class TlsHandle final : public RelayHandle, private tls::Observer {
 
 Result<std::unique_ptr<TlsHandle>> create_stream(Realm& realm, bool is_server, ContextHandle& context,
                                                  StreamSettings settings) {
-  const auto to_duration = [](double ms) {
-    return std::chrono::milliseconds(ms > 0 ? static_cast<int>(std::clamp<double>(ms, 1, INT32_MAX)) : 0);
-  };
-  settings.handshake_timeout = to_duration(settings.timeout_ms);
-  settings.renegotiation_window = to_duration(settings.window_s * 1000);
+  settings.handshake_timeout = time_limit(settings.timeout_ms);
+  settings.renegotiation_window = time_limit(settings.window_s * 1000);
   settings.allow_truncation = true;
   auto stream = tls::Stream::create(realm.loop(), is_server ? tls::Role::server : tls::Role::client,
                                     context.context, settings);

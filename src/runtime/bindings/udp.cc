@@ -38,7 +38,7 @@ class DatagramHandle final : public Wrapper {
 
   double start_receiving() {
     return apply(&DatagramSocket::start_receiving, [this](const Result<Datagram>& datagram) {
-      if (!datagram) return void(emit(error_hook, -datagram.error().code.value()));
+      if (!datagram) return void(emit(error_hook, status(datagram.error())));
       const Address& sender = datagram->sender;
       const bool same = std::exchange(last_sender_, sender) == sender;
       emit(message_hook, {datagram->data}, same ? Host() : sender.host(), sender.port());
@@ -54,7 +54,7 @@ class DatagramHandle final : public Wrapper {
   /// Sends now, and returns the datagram's size.
   double try_send(const Data& data, const Host& host, std::uint16_t port) {
     const Result<Address> to = destination(host, port);
-    const double error = to ? apply(&DatagramSocket::try_send, data.view(), *to) : -to.error().code.value();
+    const double error = to ? apply(&DatagramSocket::try_send, data.view(), *to) : status(to.error());
     return error < 0 ? error : static_cast<double>(data.size());
   }
 
@@ -163,7 +163,7 @@ class DatagramHandle final : public Wrapper {
 
   template <class Method>
   double apply_to_address(Method method, const Result<Address>& address) {
-    return address ? apply(method, *address) : -address.error().code.value();
+    return address ? apply(method, *address) : status(address.error());
   }
 
   Family family_;

@@ -16,8 +16,8 @@ constexpr int max_frames = 12;
 // V8 can be interrupted only between statements, so the stack behind execSync comes when that returns.
 constexpr std::chrono::seconds longest_wait_for_stack{10};
 
-std::string text_of(Realm& realm, v8::Local<v8::String> text, const char* otherwise) {
-  return text.IsEmpty() || text->Length() == 0 ? otherwise : *v8::String::Utf8Value(realm.isolate(), text);
+std::string text_or(Realm& realm, v8::Local<v8::String> text, const char* otherwise) {
+  return text.IsEmpty() || text->Length() == 0 ? otherwise : utf8_of(realm, text);
 }
 
 std::string running_stack(Realm& realm) {
@@ -26,8 +26,8 @@ std::string running_stack(Realm& realm) {
   std::string text;
   for (int depth = 0; depth < stack->GetFrameCount(); ++depth) {
     const auto frame = stack->GetFrame(realm.isolate(), depth);
-    text += (depth == 0 ? "at " : " < ") + text_of(realm, frame->GetFunctionName(), "<anonymous>") + " (" +
-            text_of(realm, frame->GetScriptNameOrSourceURL(), "<unknown>") + ":" +
+    text += (depth == 0 ? "at " : " < ") + text_or(realm, frame->GetFunctionName(), "<anonymous>") + " (" +
+            text_or(realm, frame->GetScriptNameOrSourceURL(), "<unknown>") + ":" +
             std::to_string(frame->GetLineNumber()) + ":" + std::to_string(frame->GetColumn()) + ")";
   }
   std::erase_if(text, [](unsigned char letter) { return letter < ' '; });

@@ -22,21 +22,13 @@ struct Settings {
 
 }  // namespace
 
-template <>
-struct Fields<Thread::Limits> {
-  using T = Thread::Limits;
-  static constexpr auto list = std::tuple{
-      field("maxYoungGenerationSizeMb", &T::young_heap), field("maxOldGenerationSizeMb", &T::old_heap),
-      field("codeRangeSizeMb", &T::code), field("stackSizeMb", &T::stack)};
-};
+EDDY_FIELDS(Thread::Limits, field("maxYoungGenerationSizeMb", &T::young_heap),
+            field("maxOldGenerationSizeMb", &T::old_heap), field("codeRangeSizeMb", &T::code),
+            field("stackSizeMb", &T::stack));
 
-template <>
-struct Fields<Settings> {
-  static constexpr auto list =
-      std::tuple{field("execArgv", &Settings::exec_argv), field("variables", &Settings::variables),
-                 field("sharesVariables", &Settings::shares_variables),
-                 field("closesFiles", &Settings::closes_files), field("limits", &Settings::limits)};
-};
+EDDY_FIELDS(Settings, field("execArgv", &T::exec_argv), field("variables", &T::variables),
+            field("sharesVariables", &T::shares_variables), field("closesFiles", &T::closes_files),
+            field("limits", &T::limits));
 
 namespace {
 
@@ -104,7 +96,6 @@ class WorkerHandle final : public Wrapper {
 
   /// The milliseconds for which its loop has run, and how many of them it was idle.
   std::optional<std::pair<double, double>> loop_times() const {
-    using Milliseconds = std::chrono::duration<double, std::milli>;
     const auto activity = thread_ ? thread_->activity() : std::nullopt;
     if (!activity) return std::nullopt;
     return std::pair(Milliseconds(activity->elapsed).count(), Milliseconds(activity->idle).count());

@@ -29,12 +29,6 @@ bool should_abort(v8::Isolate* isolate) {
          realm.thread().role() != Thread::Role::worker;
 }
 
-std::string text_of(Realm& realm, Value value) {
-  std::string text;
-  std::ignore = from_js(realm, value, text);
-  return text;
-}
-
 v8::Local<v8::Private> excerpt_mark(Realm& realm) {
   return v8::Private::ForApi(realm.isolate(), realm.name("eddy:stack has excerpt"));
 }
@@ -50,7 +44,7 @@ std::string missing_excerpt(Realm& realm, Value error, v8::Local<v8::Message> me
 /// V8 reports a promise hook that found the stack full, though the program is still running. Its own next
 /// call fails too, where it can be caught.
 bool is_hook_on_full_stack(Realm& realm, v8::Local<v8::Message> message) {
-  return text_of(realm, message->Get()).ends_with("Maximum call stack size exceeded") &&
+  return utf8_of(realm, message->Get()).ends_with("Maximum call stack size exceeded") &&
          v8::StackTrace::CurrentStackTrace(realm.isolate(), 1)->GetFrameCount() > 0;
 }
 
@@ -63,7 +57,7 @@ void report_uncaught(v8::Local<v8::Message> message, Value error) {
   if (is_hook_on_full_stack(realm, message)) return;
   // The reporter itself failed, and an error must never pass in silence.
   if (!realm.stopping())
-    realm.thread().exit({Ending::Cause::error, 7, text_of(realm, message->Get()) + "\n"});
+    realm.thread().exit({Ending::Cause::error, 7, utf8_of(realm, message->Get()) + "\n"});
 }
 
 void report_rejection(v8::PromiseRejectMessage message) {
@@ -147,7 +141,7 @@ std::string source_excerpt(Realm& realm, v8::Local<v8::Message> message) {
   const int number = message->GetLineNumber(context).FromMaybe(0);
   if (number == 0 || !message->GetSourceLine(context).ToLocal(&line)) return {};
 
-  const std::string file = text_of(realm, message->GetScriptResourceName());
+  const std::string file = utf8_of(realm, message->GetScriptResourceName());
   const std::string place =
       (file.empty() ? "<anonymous_script>" : file) + ":" + std::to_string(number) + "\n";
   if (line->Length() > widest_columns) return place;
@@ -158,7 +152,7 @@ std::string source_excerpt(Realm& realm, v8::Local<v8::Message> message) {
   const int end = std::clamp(message->GetEndColumn() - shift, start, line->Length());
   std::u16string marks(static_cast<std::size_t>(start), u' ');
   line->WriteV2(realm.isolate(), 0, start, reinterpret_cast<std::uint16_t*>(marks.data()));
-  std::string excerpt = place + text_of(realm, line) + "\n";
+  std::string excerpt = place + utf8_of(realm, line) + "\n";
   for (const char16_t unit : marks) excerpt += unit == u'\t' ? '\t' : ' ';
   return excerpt.append(static_cast<std::size_t>(end - start), '^') + "\n";
 }

@@ -119,8 +119,7 @@ v8::MaybeLocal<v8::Value> load_builtin(Realm& realm, v8::Local<v8::String> name)
   if (!loaded->Get(context, name).ToLocal(&exports)) return {};
   if (exports->IsObject()) return exports;
 
-  std::string text;
-  std::ignore = from_js(realm, name, text);
+  const std::string text = utf8_of(realm, name);
   if (exports->IsNull()) {
     realm.throw_error(ErrorKind::error, "ERR_INTERNAL_ASSERTION",
                       "Built-in module " + text + " imports itself");

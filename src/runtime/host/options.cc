@@ -7,134 +7,10 @@
 #include <span>
 
 #include "runtime/host/env_file.h"
+#include "runtime/host/flags.h"
 
 namespace eddy::js {
 namespace {
-
-struct Flag {
-  std::string_view name;
-  std::string_view letter;
-  std::string_view value;  ///< What the help calls its value. Empty for a switch.
-  std::string_view help;
-  std::string_view choices;  ///< The values that it allows, each between spaces. Empty allows any.
-};
-
-constexpr Flag known_flags[] = {
-    {"--eval", "-e", "CODE", "run CODE"},
-    {"--print", "-p", "CODE", "run CODE and print its value"},
-    {"--input-type", "", "TYPE", "read CODE or standard input as commonjs or module, or either-typescript",
-     " commonjs module commonjs-typescript module-typescript "},
-    {"--check", "-c", "", "check the syntax of FILE, without running it"},
-    {"--run", "", "SCRIPT", "run a script of package.json"},
-    {"--watch", "", "", "start again when a module of the program changes"},
-    {"--watch-path", "", "PATH", "start again when anything at or under PATH changes, instead"},
-    {"--watch-preserve-output", "", "", "do not clear the terminal then"},
-    {"--watch-kill-signal", "", "SIGNAL", "stop the program with this (SIGTERM by default)"},
-    {"--env-file", "", "PATH", "add the variables of a .env file that are not set already"},
-    {"--env-file-if-exists", "", "PATH", "the same, if there is such a file"},
-    {"--no-strip-types", "", "", "do not run TypeScript"},
-    {"--no-experimental-strip-types", "", "", "the same"},
-    {"--require", "-r", "MODULE", "require MODULE first"},
-    {"--import", "", "MODULE", "import MODULE first"},
-    {"--loader", "", "MODULE", "register MODULE's hooks first"},
-    {"--experimental-loader", "", "MODULE", "the same"},
-    {"--backend", "", "NAME", "auto (the default), io_uring, epoll, poll or select"},
-    {"--loops", "", "N", "serve on N threads, or with auto on one for each core"},
-    {"--conditions", "-C", "NAME", "also match NAME in packages' exports and imports"},
-    {"--experimental-import-meta-resolve", "", "", "let import.meta.resolve take a parent URL"},
-    {"--experimental-vm-modules", "", "", "add vm.SourceTextModule and vm.SyntheticModule"},
-    {"--preserve-symlinks", "", "", "do not follow symbolic links to modules"},
-    {"--preserve-symlinks-main", "", "", "do not follow a symbolic link to FILE"},
-    {"--enable-source-maps", "", "", "map stack traces to the original sources"},
-    {"--unhandled-rejections", "", "MODE", "throw (the default), strict, warn, warn-with-error-code or none",
-     " throw strict warn warn-with-error-code none "},
-    {"--dns-result-order", "", "ORDER", "verbatim (the default), ipv4first or ipv6first"},
-    {"--no-network-family-autoselection", "", "", "connect to the first address of a name only"},
-    {"--network-family-autoselection-attempt-timeout", "", "MS", "how long to try each address of a name"},
-    {"--max-http-header-size", "", "BYTES", "the limit on an HTTP head (16384 by default)"},
-    {"--insecure-http-parser", "", "", "accept HTTP messages whose framing is ambiguous"},
-    {"--use-env-proxy", "", "", "send requests by HTTP_PROXY and HTTPS_PROXY, except to NO_PROXY"},
-    {"--no-use-env-proxy", "", "", "do not, even with NODE_USE_ENV_PROXY=1"},
-    {"--tls-min-v1.0", "", "", "allow TLS 1.0 and later by default"},
-    {"--tls-min-v1.1", "", "", "allow TLS 1.1 and later by default"},
-    {"--tls-min-v1.2", "", "", "allow TLS 1.2 and later by default (the default)"},
-    {"--tls-min-v1.3", "", "", "allow only TLS 1.3 by default"},
-    {"--tls-max-v1.2", "", "", "allow up to TLS 1.2 by default"},
-    {"--tls-max-v1.3", "", "", "allow up to TLS 1.3 by default (the default)"},
-    {"--tls-cipher-list", "", "LIST", "set tls.DEFAULT_CIPHERS"},
-    {"--tls-keylog", "", "PATH", "append the secrets of TLS connections to PATH"},
-    {"--trace-tls", "", "", "describe TLS messages on standard error"},
-    {"--use-system-ca", "", "", "no effect: the system's authorities are always the default"},
-    {"--no-use-system-ca", "", "", "the same"},
-    {"--use-openssl-ca", "", "", "the same"},
-    {"--no-use-openssl-ca", "", "", "the same"},
-    {"--use-bundled-ca", "", "", "the same"},
-    {"--blocked-after", "", "MS", "report a loop that is blocked this long (2000 by default, 0 for never)"},
-    {"--drain", "", "SECONDS", "on SIGTERM, finish what is in flight and exit, within this time"},
-    {"--metrics", "", "[HOST:]PORT", "serve Prometheus metrics, on 127.0.0.1 unless HOST is given"},
-    {"--why-alive", "", "", "on SIGUSR2, list what keeps the process running"},
-    {"--max-write-queue", "", "BYTES", "end a connection that has more than this waiting to be sent"},
-    {"--cpu-prof", "", "", "write a CPU profile at exit"},
-    {"--cpu-prof-dir", "", "PATH", "the folder for that profile"},
-    {"--cpu-prof-name", "", "NAME", "the name of its file"},
-    {"--cpu-prof-interval", "", "MICROS", "the time between its samples (1000 by default)"},
-    {"--heapsnapshot-signal", "", "SIGNAL", "write a heap snapshot on this signal"},
-    {"--diagnostic-dir", "", "PATH", "the folder for profiles and snapshots"},
-    {"--no-addons", "", "", "refuse to load native addons"},
-    {"--force-node-api-uncaught-exceptions-policy", "", "",
-     "raise what older addons' callbacks leave uncaught"},
-    {"--no-warnings", "", "", "print no warnings"},
-    {"--disable-warning", "", "CODE", "print no warnings of this code or type"},
-    {"--redirect-warnings", "", "PATH", "append warnings to PATH"},
-    {"--trace-warnings", "", "", "print warnings with their stacks"},
-    {"--no-deprecation", "", "", "emit no deprecation warnings"},
-    {"--pending-deprecation", "", "", "also warn of what will be deprecated"},
-    {"--throw-deprecation", "", "", "throw instead of warning of a deprecation"},
-    {"--trace-deprecation", "", "", "print deprecation warnings with their stacks"},
-    {"--trace-exit", "", "", "print the stack of each call to process.exit"},
-    {"--zero-fill-buffers", "", "", "clear the memory that Buffer.allocUnsafe gives"},
-    {"--title", "", "TEXT", "set process.title"},
-    {"--interactive", "-i", "", "start the REPL, even if standard input is no terminal"},
-    {"--test", "", "", "run the test files that the arguments match, or those with the usual names"},
-    {"--test-concurrency", "", "N", "run this many test files at once"},
-    {"--test-force-exit", "", "", "exit when the tests are over, whatever is still open"},
-    {"--test-global-setup", "", "MODULE", "call MODULE's globalSetup and globalTeardown around the tests"},
-    {"--test-isolation", "", "MODE", "process (the default) for one per test file, or none",
-     " process none "},
-    {"--experimental-test-isolation", "", "MODE", "the same", " process none "},
-    {"--test-name-pattern", "", "REGEXP", "run only the tests whose names match"},
-    {"--test-skip-pattern", "", "REGEXP", "leave out the tests whose names match"},
-    {"--test-only", "", "", "run only the tests that are marked only"},
-    {"--test-reporter", "", "NAME", "spec (the default), tap, dot, junit or a module"},
-    {"--test-reporter-destination", "", "PATH", "where that reporter writes: stdout, stderr or a file"},
-    {"--test-shard", "", "INDEX/TOTAL", "run one share of the test files"},
-    {"--test-timeout", "", "MS", "fail a test that takes longer"},
-    {"--test-update-snapshots", "", "", "write snapshots instead of comparing them"},
-    {"--experimental-test-module-mocks", "", "", "no effect: mock.module is always there"},
-    // Scripts written for older releases of Node ask for these, which are always so. --help omits them.
-    {"--experimental-abortcontroller"},
-    {"--experimental-detect-module"},
-    {"--experimental-fetch"},
-    {"--experimental-global-customevent"},
-    {"--experimental-global-webcrypto"},
-    {"--experimental-json-modules"},
-    {"--experimental-modules"},
-    {"--experimental-repl-await"},
-    {"--experimental-require-module"},
-    {"--experimental-specifier-resolution", "", "MODE"},
-    {"--experimental-strip-types"},
-    {"--experimental-top-level-await"},
-    {"--experimental-websocket"},
-    {"--experimental-worker"},
-    {"--no-experimental-sqlite"},
-    {"--no-experimental-webstorage"},
-    {"--no-node-snapshot"},
-    {"--no-webstorage"},
-    {"--require-module"},
-    {"--strip-types"},
-    {"--version", "-v", "", "print the version"},
-    {"--help", "-h", "", "print this help"},
-};
 
 constexpr std::string_view command_line_only[] = {
     "--eval",  "--print",      "--check",    "--run",
@@ -145,9 +21,9 @@ constexpr std::string_view command_line_only[] = {
 const Flag* flag_named(std::string name) {
   std::ranges::replace(name, '_', '-');
   if (name == "-pe") name = "-p";
-  const auto* found = std::ranges::find_if(
-      known_flags, [&](const Flag& flag) { return name == flag.name || name == flag.letter; });
-  return found == std::end(known_flags) ? nullptr : found;
+  const auto found = std::ranges::find_if(
+      known_flags(), [&](const Flag& flag) { return name == flag.name || name == flag.letter; });
+  return found == known_flags().end() ? nullptr : &*found;
 }
 
 bool allows(const Flag& flag, const std::string& value) {
@@ -300,7 +176,7 @@ Result<Options, std::string> Options::parse(int argc, char** argv) {
 
 std::vector<std::string_view> Options::variable_flags() {
   std::vector<std::string_view> names;
-  for (const Flag& flag : known_flags) {
+  for (const Flag& flag : known_flags()) {
     if (std::ranges::count(command_line_only, flag.name) > 0) continue;
     names.push_back(flag.name);
     if (!flag.letter.empty()) names.push_back(flag.letter);
@@ -331,7 +207,7 @@ std::string Options::help() {
       "       eddy [OPTION...] -e CODE [ARGUMENT...]\n"
       "       eddy [OPTION...] < FILE\n\n"
       "Runs a Node.js program.\n\nOptions:\n";
-  for (const Flag& flag : known_flags) {
+  for (const Flag& flag : known_flags()) {
     if (flag.help.empty()) continue;
     std::string usage = "  ";
     if (!flag.letter.empty()) usage.append(flag.letter).append(", ");

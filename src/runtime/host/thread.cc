@@ -64,11 +64,13 @@ v8::ResourceConstraints default_constraints() {
   return constraints;
 }
 
-void apply(const Thread::Limits& limits, v8::ResourceConstraints& constraints) {
+v8::ResourceConstraints constraints_of(const Thread::Limits& limits) {
+  v8::ResourceConstraints constraints;
   constexpr double largest_code_range = 128;  // V8 aborts if it cannot reserve what is asked for.
   constraints.set_max_young_generation_size_in_bytes(bytes_of(limits.young_heap));
   constraints.set_max_old_generation_size_in_bytes(bytes_of(limits.old_heap));
   constraints.set_code_range_size_in_bytes(bytes_of(std::min(limits.code, largest_code_range)));
+  return constraints;
 }
 
 std::size_t stop_at_heap_limit(void* thread, std::size_t limit_bytes, std::size_t) {
@@ -152,8 +154,7 @@ v8::Isolate* Thread::create_isolate(Loop& loop) {
   parameters.snapshot_blob = &snapshot;
   parameters.external_references = process_.library_.external_references();
   parameters.array_buffer_allocator_shared = BufferSweep::make_allocator();
-  parameters.constraints = default_constraints();
-  if (plan_.limits) apply(*plan_.limits, parameters.constraints);
+  parameters.constraints = plan_.limits ? constraints_of(*plan_.limits) : default_constraints();
 
   v8::Isolate* isolate = v8::Isolate::Allocate();
   process_.platform_.attach(isolate, loop);

@@ -145,6 +145,13 @@ struct Convert<Buffer> {
   static Value write(Realm& realm, Buffer buffer);
 };
 
+/// As much of a range as there is. lib/ checks ranges, but a getter may have shrunk the buffer since.
+template <class Range>
+Range part(Range whole, std::size_t start, std::size_t size) {
+  start = std::min(start, whole.size());
+  return {whole.data() + start, std::min(size, whole.size() - start)};
+}
+
 void throw_string_too_long(Realm& realm);
 
 }  // namespace eddy::js

@@ -26,6 +26,12 @@ Value Convert<std::string>::write(Realm& realm, std::string_view utf8) {
   return to_js(realm, strings::read(realm, utf8, strings::Encoding::utf8));
 }
 
+std::string utf8_of(Realm& realm, Value value) {
+  std::string text;
+  std::ignore = from_js(realm, value, text);
+  return text;
+}
+
 Value Convert<Error>::write(Realm& realm, const Error& error) {
   return make_error.call(realm, v8::Undefined(realm.isolate()), error.code.category().name(),
                          error.code.value(), error.symbol(), error.operation, error.code.message());

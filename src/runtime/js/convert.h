@@ -110,6 +110,9 @@ struct Convert<std::string_view> : Convert<std::string> {};
 template <>
 struct Convert<const char*> : Convert<std::string> {};
 
+/// Empty if `value` is not a string.
+[[nodiscard]] std::string utf8_of(Realm& realm, Value value);
+
 /// An Error becomes what Node would throw: see lib/internal/errors/native.ts.
 template <>
 struct Convert<Error> {
@@ -134,10 +137,13 @@ struct Convert<Result<T, E>> {
   }
 };
 
+/// A negative errno.
+inline int status(const Error& error) noexcept { return -error.code.value(); }
+
 /// A system call's outcome as a number, for lib/ to word the error: the value, or 0, or a negative errno.
 template <class T>
 double status(const Result<T>& result) {
-  if (!result) return -result.error().code.value();
+  if (!result) return status(result.error());
   if constexpr (std::is_void_v<T>) {
     return 0;
   } else {
@@ -245,13 +251,18 @@ constexpr Field<Struct, T> field(const char* name, T Struct::* member) {
   return {name, member};
 }
 
-/// Lets a struct cross as a plain object. It costs a property access per field, so keep it off hot paths.
-///
-///   template <> struct Fields<Size> {
-///     static constexpr auto list = std::tuple{field("rows", &Size::rows), field("columns", &Size::columns)};
-///   };
 template <class Struct>
 struct Fields;
+
+/// Lets a struct cross as a plain object. It costs a property access per field, so keep it off hot paths.
+///
+///   EDDY_FIELDS(Size, field("rows", &T::rows), field("columns", &T::columns));
+#define EDDY_FIELDS(Struct, ...)                          \
+  template <>                                             \
+  struct Fields<Struct> {                                 \
+    using T = Struct;                                     \
+    static constexpr auto list = std::tuple{__VA_ARGS__}; \
+  }
 
 namespace detail {
 std::string describe_field(const char* name, TypeName type);

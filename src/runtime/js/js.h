@@ -7,4 +7,5 @@
 #include "runtime/js/callback.h"
 #include "runtime/js/convert.h"
 #include "runtime/js/realm.h"
+#include "runtime/js/time.h"
 #include "runtime/js/wrapper.h"

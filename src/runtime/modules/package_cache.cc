@@ -4,6 +4,7 @@
 
 #include <v8-exception.h>
 #include <v8-json.h>
+#include <v8-message.h>
 
 #include "runtime/modules/disk.h"
 
@@ -18,19 +19,13 @@ Value property(Realm& realm, v8::Local<v8::Object> object, v8::Local<v8::String>
   return object->Get(realm.context(), key).ToLocalChecked();
 }
 
-std::string string_or_empty(Realm& realm, Value value) {
-  std::string text;
-  std::ignore = from_js(realm, value, text);
-  return text;
-}
-
 /// False if the value nests too deeply.
 bool read_target(Realm& realm, Value value, int depth, Target& out) {
   const auto context = realm.context();
   if (value->IsNullOrUndefined()) return true;
   if (!value->IsObject()) {
     out.kind = value->IsString() ? Target::Kind::path : Target::Kind::invalid;
-    out.text = string_or_empty(realm, value->ToString(context).ToLocalChecked());
+    out.text = utf8_of(realm, value->ToString(context).ToLocalChecked());
     return true;
   }
   out.kind = value->IsArray() ? Target::Kind::alternatives : Target::Kind::map;
@@ -40,7 +35,7 @@ bool read_target(Realm& realm, Value value, int depth, Target& out) {
           .ToLocalChecked();
   for (std::uint32_t index = 0; index < keys->Length(); ++index) {
     const auto key = keys->Get(context, index).ToLocalChecked().As<v8::String>();
-    if (out.kind == Target::Kind::map) out.keys.push_back(string_or_empty(realm, key));
+    if (out.kind == Target::Kind::map) out.keys.push_back(utf8_of(realm, key));
     if (depth == max_target_depth) return false;
     if (!read_target(realm, property(realm, object, key), depth + 1, out.values.emplace_back())) return false;
   }
@@ -62,16 +57,19 @@ Resolution<Package> parse(Realm& realm, std::string_view directory, std::string_
   const Value text = to_js(realm, json);
   Value parsed;
   if (text.IsEmpty() || !v8::JSON::Parse(realm.context(), text.As<v8::String>()).ToLocal(&parsed)) {
-    return invalid(*v8::String::Utf8Value(realm.isolate(), caught.Exception()));
+    // Its message, since turning the exception into text would run JavaScript, which can fail.
+    const v8::Local<v8::Message> message = caught.Message();
+    const std::string why = message.IsEmpty() ? "" : utf8_of(realm, message->Get());
+    return invalid(why.substr(why.starts_with("Uncaught ") ? why.find(' ') + 1 : 0));
   }
   if (!parsed->IsObject() || parsed->IsArray()) return invalid("It must hold an object");
 
   const auto field = [&](const char* key) {
     return property(realm, parsed.As<v8::Object>(), realm.name(key));
   };
-  package.name = string_or_empty(realm, field("name"));
-  package.main = string_or_empty(realm, field("main"));
-  package.type = string_or_empty(realm, field("type"));
+  package.name = utf8_of(realm, field("name"));
+  package.main = utf8_of(realm, field("main"));
+  package.type = utf8_of(realm, field("type"));
   if (!read_target(realm, field("exports"), 0, package.exports) ||
       !read_target(realm, field("imports"), 0, package.imports)) {
     return invalid("Its conditions nest more than " + std::to_string(max_target_depth) + " deep");

@@ -15,13 +15,9 @@ struct Origin {
   std::optional<Bytes> cached_data;
 };
 
-template <>
-struct Fields<Origin> {
-  static constexpr auto list =
-      std::tuple{field("filename", &Origin::filename), field("lineOffset", &Origin::line_offset),
-                 field("columnOffset", &Origin::column_offset), field("key", &Origin::key),
-                 field("cachedData", &Origin::cached_data)};
-};
+EDDY_FIELDS(Origin, field("filename", &T::filename), field("lineOffset", &T::line_offset),
+            field("columnOffset", &T::column_offset), field("key", &T::key),
+            field("cachedData", &T::cached_data));
 
 inline v8::ScriptOrigin script_origin(Realm& realm, Value name, const Origin& origin, bool is_module) {
   v8::Local<v8::PrimitiveArray> keys;
