@@ -14,7 +14,7 @@ let exitCode: number | undefined;
 function setExitCode(code: unknown): void {
   const number = typeof code === 'string' && code !== '' && !Number.isNaN(Number(code)) ? Number(code) : code;
   if (number !== undefined && number !== null) checkInteger(number, 'code');
-  exitCode = number ?? undefined;
+  exitCode = typeof number === 'number' ? number | 0 : undefined;
 }
 
 /** Emits 'exit', unless that has been done. */

@@ -113,6 +113,7 @@ atStartup(() => {
   if (flag('--throw-deprecation')) process.throwDeprecation = true;
   if (flag('--trace-deprecation')) process.traceDeprecation = true;
   if (flag('--trace-warnings')) process.traceProcessWarnings = true;
-  if (!flag('--no-warnings') && process.env.NODE_NO_WARNINGS !== '1') process.on('warning', printWarning);
+  if (flag('--no-warnings')) Object.assign(process, { noProcessWarnings: true });
+  else if (process.env.NODE_NO_WARNINGS !== '1') process.on('warning', printWarning);
   if (process.env.NODE_CHANNEL_FD && !isWorker()) forked().connectToParent();
 });

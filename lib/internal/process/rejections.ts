@@ -16,7 +16,7 @@ interface Rejection {
 
 const unreported = new Map<Promise<unknown>, Rejection>();
 const reportedIds = new WeakMap<Promise<unknown>, number>();
-const handledLate: Promise<unknown>[] = [];
+const handledLate = new Set<Promise<unknown>>();
 let lastId = 0;
 
 const hasStack = (reason: unknown): reason is Error =>
@@ -53,13 +53,14 @@ function report(promise: Promise<unknown>, rejection: Rejection): void {
 
 setOnRejection((handled, promise, reason) => {
   if (!handled) unreported.set(promise, { reason, context: currentContext(), id: ++lastId });
-  else if (!unreported.delete(promise) && reportedIds.has(promise)) handledLate.push(promise);
+  else if (!unreported.delete(promise) && reportedIds.has(promise)) handledLate.add(promise);
   requestDrain();
 });
 
 setRejectionReporter(() => {
-  if (unreported.size === 0 && handledLate.length === 0) return false;
-  for (let promise = handledLate.shift(); promise; promise = handledLate.shift()) {
+  if (unreported.size === 0 && handledLate.size === 0) return false;
+  for (const promise of handledLate) {
+    handledLate.delete(promise);
     if (process.emit('rejectionHandled', promise)) continue;
     const message = `Promise rejection was handled asynchronously (rejection id: ${reportedIds.get(promise)})`;
     emitWarning(message, 'PromiseRejectionHandledWarning');

@@ -20,7 +20,10 @@ interface WarningOptions {
 
 function toOptions(type: unknown, code: unknown, ctor: unknown): WarningOptions {
   if (typeof type === 'function') return { ctor: type };
-  if (typeof type === 'object' && type !== null && !Array.isArray(type)) return type;
+  if (typeof type === 'object' && type !== null && !Array.isArray(type)) {
+    const given: WarningOptions = type;
+    return { type: given.type || undefined, code: given.code, detail: given.detail, ctor: given.ctor };
+  }
   return (typeof code === 'function' ? { type, ctor: code } : { type, code, ctor }) as WarningOptions;
 }
 

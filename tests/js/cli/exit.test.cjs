@@ -102,3 +102,16 @@ test('compiling WebAssembly keeps the process running', () => {
     'WebAssembly.compile(Uint8Array.of(0, 97, 115, 109, 1, 0, 0, 0)).then(() => console.log("done"))';
   assert.deepEqual(outcome(code), [0, 'done']);
 });
+
+test('each of very many rejections that are handled late is announced, in order', () => {
+  const code = `const promises = Array.from({ length: 200_000 }, () => Promise.reject(1));
+    let heard = 0;
+    process.on('unhandledRejection', () => {}).on('rejectionHandled', (promise) => (heard += promise === promises[heard]));
+    setImmediate(() => { for (const promise of promises) promise.catch(() => {}); });
+    process.on('exit', () => console.log(heard));`;
+  assert.deepEqual(outcome(code), [0, '200000']);
+});
+
+test('an exit code wraps to 32 bits', () => {
+  assert.deepEqual(outcome('process.exitCode = 2 ** 32 + 3; console.log(process.exitCode)'), [3, '3']);
+});

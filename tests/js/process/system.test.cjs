@@ -100,3 +100,10 @@ test('allowedNodeEnvironmentFlags knows each spelling of a flag, and cannot be c
 test('process.binding gives the constants', () => {
   assert.equal(process.binding('constants').os.errno.ENOENT, 2);
 });
+
+test("a warning whose options have no type is a plain 'Warning', which --no-warnings does not print", () => {
+  const script = `process.on('warning', ({ name, code }) => console.log(name, code, process.noProcessWarnings));
+    process.emitWarning('careful', { type: null, code: 'C' })`;
+  const { stdout, stderr } = run(['--no-warnings', '-e', script]);
+  assert.equal(stdout + stderr, 'Warning C true\n');
+});
