@@ -33,6 +33,12 @@ function closeIdleConnections(): void {
   }
 }
 
+/** Unless something went wrong, the status is the program's own `process.exitCode`. */
+function leave(failed: boolean): void {
+  if (failed) process.exitCode = 1;
+  process.exit();
+}
+
 function drain(seconds: number): void {
   const places = new Map([...openServers].map((server) => [server, placeOf(server)]));
   const workers = [...clusterWorkers].filter((worker) => !worker.isDead());
@@ -40,7 +46,7 @@ function drain(seconds: number): void {
   let awaited = places.size + workers.length + 1;
   const finished = () => {
     // A program that has a listener of its own may have more to do, such as flushing a log.
-    if (--awaited === 0 && process.listenerCount('SIGTERM') === 1) process.exit(failed ? 1 : undefined);
+    if (--awaited === 0 && process.listenerCount('SIGTERM') === 1) leave(failed);
   };
 
   for (const server of places.keys()) stopAccepting(server.once('close', finished));
@@ -61,7 +67,7 @@ function drain(seconds: number): void {
       const running = workers.filter((worker) => !worker.isDead());
       if (running.length > 0) cut.push(count(running.length, 'cluster worker'));
       if (cut.length > 0) tell(`the drain deadline of ${seconds} s has passed, and cuts ${cut.join(', ')}`);
-      process.exit(cut.length > 0 || failed ? 1 : undefined);
+      leave(cut.length > 0 || failed);
     },
     seconds * 1000 + (workers.length > 0 ? WORKERS_MARGIN_MS : 0),
   ).unref();

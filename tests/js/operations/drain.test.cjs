@@ -4,7 +4,8 @@ const { spawn } = require('node:child_process');
 const { once } = require('node:events');
 const fs = require('node:fs');
 const http = require('node:http');
-const { test } = require('../harness.cjs');
+const net = require('node:net');
+const { test, run } = require('../harness.cjs');
 const { listen } = require('../net/support.cjs');
 const { runNginx } = require('../peers.cjs');
 const { APP, watch, start, get, send, until, accepts } = require('./support.cjs');
@@ -44,11 +45,16 @@ test('every pipelined request is answered before the connection closes', async (
 
 test('idle and silent connections are closed after a grace', async (t) => {
   const app = await start(t, ['--drain=60']);
-  const silent = require('node:net').connect(app.port, '127.0.0.1').resume();
+  const silent = net.connect(app.port, '127.0.0.1').resume();
   await once(silent, 'connect');
   await get(app.port, '/hello', keepAlive(t));
   app.child.kill('SIGTERM');
   assert.deepEqual(await app.exited, [0, null]);
+});
+
+test("a drain that cuts nothing keeps the program's exit code", () => {
+  const program = `process.exitCode = 5; http.createServer().listen(0, '127.0.0.1', () => process.kill(process.pid))`;
+  assert.equal(run(['--drain=60', '-e', program]).status, 5);
 });
 
 test('at the deadline it says what was cut, and exits 1', async (t) => {
