@@ -1,5 +1,6 @@
 // A clock that moves only when told to, and the timers that wait on it.
 import { MAX_DELAY_MS } from '../../timers/timeout.ts';
+import { Agenda } from './agenda.ts';
 
 export class Alarm {
   readonly id: number;
@@ -56,8 +57,7 @@ export class Clock {
   now: number;
   #lastId = 0;
   readonly #byId = new Map<number, Alarm>();
-  /** Sorted, with the next to ring last. */
-  readonly #queue: Alarm[] = [];
+  #agenda = new Agenda<Alarm>();
 
   constructor(now: number) {
     this.now = now;
@@ -65,7 +65,7 @@ export class Clock {
 
   /** When the furthest timer is due. */
   get horizon(): number {
-    return Math.max(this.#queue[0]?.due ?? 0, this.now);
+    return this.#byId.values().reduce((latest, { due }) => Math.max(latest, due), this.now);
   }
 
   after(delay: unknown, ring: () => void, repeats = false): Alarm {
@@ -77,39 +77,28 @@ export class Clock {
     return new Alarm(this, ++this.#lastId, ring, -1, false).refresh();
   }
 
-  #placeOf({ due, id }: Alarm): number {
-    let low = 0;
-    for (let high = this.#queue.length; low < high; ) {
-      const middle = (low + high) >> 1;
-      const other = this.#queue[middle];
-      if ((other.due - due || other.id - id) > 0) low = middle + 1;
-      else high = middle;
-    }
-    return low;
-  }
-
   schedule(alarm: Alarm, due: number): void {
     this.cancel(alarm.id);
     alarm.due = due;
-    this.#queue.splice(this.#placeOf(alarm), 0, alarm);
+    this.#agenda.add(alarm);
     this.#byId.set(alarm.id, alarm);
   }
 
   cancel(id: number): boolean {
     const alarm = this.#byId.get(id);
-    if (alarm) this.#queue.splice(this.#placeOf(alarm), 1);
+    if (alarm) this.#agenda.remove(alarm);
     return this.#byId.delete(id);
   }
 
   clear(): void {
-    this.#queue.length = 0;
+    this.#agenda = new Agenda();
     this.#byId.clear();
   }
 
   /** The time jumps first, as in Node: every timer sees the end of the step, and counts any new delay from there. */
   advance(ms: number): void {
     this.now += ms;
-    for (let alarm = this.#queue.at(-1); alarm && alarm.due <= this.now; alarm = this.#queue.at(-1)) {
+    for (let alarm = this.#agenda.first; alarm && alarm.due <= this.now; alarm = this.#agenda.first) {
       if (alarm.repeats) this.schedule(alarm, alarm.due + alarm.delay);
       else this.cancel(alarm.id);
       alarm.ring();
