@@ -1,7 +1,10 @@
 import { unbuilt } from './internal/errors/common.ts';
 import { Session } from './internal/inspector/session.ts';
+import { defineLazy, lazy } from './internal/lazy.ts';
 
-export default {
+const vm = lazy(() => import('./vm.ts'));
+
+const inspector = {
   Session,
   open: unbuilt('inspector.open'),
   waitForDebugger: unbuilt('inspector.waitForDebugger'),
@@ -9,3 +12,7 @@ export default {
   url: (): undefined => undefined,
   close(): void {},
 };
+// A bare context has V8's own console, which speaks to a debugger alone.
+defineLazy(inspector, 'console', () => vm().default.runInNewContext('console'));
+
+export default inspector;

@@ -58,6 +58,11 @@ test("the inspector's Profiler names the function that ran", async () => {
   assert.equal(profile.samples.length, profile.timeDeltas.length);
 });
 
+test("the inspector's console prints nothing, since no debugger listens", () => {
+  const { status, stdout, stderr } = run(['-e', `inspector.console.log(1); inspector.console.error(2)`]);
+  assert.deepEqual([status, stdout, stderr], [0, '', '']);
+});
+
 test('--cpu-prof writes a profile, however the program ends', (t) => {
   for (const ending of ['', 'process.exit(3)', 'throw new Error()']) {
     const cwd = t.tempDir();
