@@ -15,7 +15,13 @@ import { defineError } from '../errors/define.ts';
 import type { Entry } from '../modules/esm/records.ts';
 import '../modules/esm/entry.ts';
 import { createContext, sandboxOf } from './context.ts';
-import { type CompileOptions, Script, standInsForModules, toOrigin } from './script.ts';
+import {
+  type CompileOptions,
+  ERR_VM_MODULE_NOT_MODULE,
+  Script,
+  standInsForModules,
+  toOrigin,
+} from './script.ts';
 
 const vmError = (code: string, message: string) => defineError(`ERR_VM_MODULE_${code}`, Error, message);
 const ERR_VM_MODULE_ALREADY_LINKED = vmError('ALREADY_LINKED', 'Module has already been linked');
@@ -23,7 +29,6 @@ const ERR_VM_MODULE_DIFFERENT_CONTEXT = vmError(
   'DIFFERENT_CONTEXT',
   'Linked modules must use the same context',
 );
-const ERR_VM_MODULE_NOT_MODULE = vmError('NOT_MODULE', 'Provided module is not an instance of Module');
 const ERR_VM_MODULE_STATUS = defineError(
   'ERR_VM_MODULE_STATUS',
   Error,

@@ -20,12 +20,19 @@ import {
 import { ERR_INVALID_ARG_VALUE } from '../errors/common.ts';
 import { defineError } from '../errors/define.ts';
 import { importersByKey } from '../modules/dynamic-import.ts';
+import { isModuleNamespaceObject } from '../util/types.ts';
 import { createContextForRun, type NewContextOptions, sandboxOf } from './context.ts';
 
 const ERR_VM_DYNAMIC_IMPORT_CALLBACK_MISSING = defineError(
   'ERR_VM_DYNAMIC_IMPORT_CALLBACK_MISSING',
   TypeError,
   'A dynamic import callback was not specified.',
+);
+
+export const ERR_VM_MODULE_NOT_MODULE = defineError(
+  'ERR_VM_MODULE_NOT_MODULE',
+  Error,
+  'Provided module is not an instance of Module',
 );
 
 export const USE_MAIN_CONTEXT_DEFAULT_LOADER = Symbol('vm_dynamic_import_main_context_default');
@@ -63,7 +70,10 @@ function importKey(callback: CompileOptions['importModuleDynamically'], getRefer
   const key = Symbol('importer');
   importersByKey.set(key, async (specifier, attributes) => {
     const found = await callback(specifier, getReferrer(), attributes, 'evaluation');
-    return standInsForModules.get(found as object)?.() ?? found;
+    if (isModuleNamespaceObject(found)) return found;
+    const getExports = standInsForModules.get(found as object);
+    if (!getExports) throw ERR_VM_MODULE_NOT_MODULE();
+    return getExports();
   });
   return key;
 }

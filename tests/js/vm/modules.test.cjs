@@ -46,6 +46,13 @@ test('import() and import.meta go to their callbacks', async () => {
   assert.equal(module.namespace.default, 3);
 });
 
+test('an import callback must give a module or its namespace', async () => {
+  const importing = (found) => vm.runInThisContext('import("x")', { importModuleDynamically: () => found });
+  assert.equal((await importing(import('node:vm'))).default, vm);
+  for (const found of [{}, 5, undefined])
+    await assert.rejects(importing(found), { code: 'ERR_VM_MODULE_NOT_MODULE' });
+});
+
 test('a step out of order, or a wrong dependency, is an error', async () => {
   const importer = () => new vm.SourceTextModule(`import 'x'`);
   assert.throws(() => importer().namespace, { code: 'ERR_VM_MODULE_STATUS' });
