@@ -147,9 +147,25 @@ export class Deserializer {
 }
 
 // A view is written as its index here, its size and its bytes, so that only the part that it covers is copied.
-const VIEW_TYPES =
-  `Int8Array Uint8Array Uint8ClampedArray Int16Array Uint16Array Int32Array Uint32Array Float32Array
-  Float64Array DataView Buffer BigInt64Array BigUint64Array Float16Array`.split(/\s+/);
+const VIEW_TYPES: (new (memory: ArrayBuffer) => ArrayBufferView)[] = [
+  Int8Array,
+  Uint8Array,
+  Uint8ClampedArray,
+  Int16Array,
+  Uint16Array,
+  Int32Array,
+  Uint32Array,
+  Float32Array,
+  Float64Array,
+  DataView,
+  FastBuffer,
+  BigInt64Array,
+  BigUint64Array,
+  Float16Array,
+];
+const BUFFER_TYPE = VIEW_TYPES.indexOf(FastBuffer);
+/** By name, since a view may come from another context. */
+const TYPES_BY_NAME = new Map(VIEW_TYPES.map(({ name }, type) => [name, type]));
 
 export class DefaultSerializer extends Serializer {
   constructor() {
@@ -159,8 +175,8 @@ export class DefaultSerializer extends Serializer {
 
   _writeHostObject(view: object): void {
     if (!ArrayBuffer.isView(view)) throw this._getDataCloneError(`Unserializable host object: ${show(view)}`);
-    const type = view.constructor === Buffer ? 'Buffer' : Reflect.get(view, Symbol.toStringTag);
-    this.writeUint32(VIEW_TYPES.indexOf(type));
+    const name = Reflect.get(view, Symbol.toStringTag);
+    this.writeUint32(view.constructor === Buffer ? BUFFER_TYPE : (TYPES_BY_NAME.get(name) ?? -1));
     this.writeUint32(view.byteLength);
     this.writeRawBytes(view);
   }
@@ -168,11 +184,11 @@ export class DefaultSerializer extends Serializer {
 
 export class DefaultDeserializer extends Deserializer {
   _readHostObject(): unknown {
-    const type = VIEW_TYPES[this.readUint32()];
-    if (type === undefined) throw new Error('Unable to deserialize cloned data.');
+    const View = VIEW_TYPES[this.readUint32()];
+    if (View === undefined) throw new Error('Unable to deserialize cloned data.');
     const bytes = this.readRawBytes(this.readUint32());
     // Other views get a copy, which is aligned for them.
-    return type === 'Buffer' ? bytes : new (Reflect.get(globalThis, type))(new Uint8Array(bytes).buffer);
+    return View === FastBuffer ? bytes : new View(new Uint8Array(bytes).buffer);
   }
 }
 

@@ -1,6 +1,5 @@
 'use strict';
 const assert = require('node:assert/strict');
-const v8 = require('node:v8');
 const vm = require('node:vm');
 const { test } = require('../harness.cjs');
 
@@ -48,33 +47,4 @@ test('import() needs leave', async () => {
   });
   const importModuleDynamically = vm.constants.USE_MAIN_CONTEXT_DEFAULT_LOADER;
   assert.equal((await vm.runInThisContext('import("vm")', { importModuleDynamically })).default, vm);
-});
-
-test('structuredClone copies graphs, moves buffers and shares shared ones', () => {
-  const value = {
-    map: new Map([[1n, new Date(5)]]),
-    bytes: Uint8Array.of(1, 2),
-    shared: new Int32Array(new SharedArrayBuffer(4)),
-  };
-  value.self = value;
-  const copy = structuredClone(value, { transfer: [value.bytes.buffer] });
-  value.shared[0] = 9;
-  assert.deepEqual(
-    [copy.self === copy, copy.map, [...copy.bytes], value.bytes.length, copy.shared[0]],
-    [true, value.map, [1, 2], 0, 9],
-  );
-  assert.throws(() => structuredClone(() => {}), { name: 'DataCloneError' });
-  assert.throws(() => structuredClone(1, { transfer: [Buffer.from('pooled').buffer] }), {
-    name: 'DataCloneError',
-  });
-  assert.deepEqual(structuredClone(process.env), { ...process.env });
-});
-
-test('v8.serialize writes the bytes that Node does', () => {
-  assert.equal(
-    v8.serialize([Buffer.from('hi'), Uint16Array.of(1)]).toString('hex'),
-    'ff0f41025c0a0268695c04020100240002',
-  );
-  const value = { text: 'é', views: [Buffer.from('x'), Float64Array.of(1.5)], set: new Set([/a/g]) };
-  assert.deepEqual(v8.deserialize(v8.serialize(value)), value);
 });

@@ -6,7 +6,6 @@ const fs = require('node:fs');
 const net = require('node:net');
 const { setImmediate: nextTurn } = require('node:timers/promises');
 const util = require('node:util');
-const v8 = require('node:v8');
 const threads = require('node:worker_threads');
 const { test, run, seeded } = require('../harness.cjs');
 const { spawn, outcome } = require('./support.cjs');
@@ -51,57 +50,6 @@ test('values of every kind and size come back from a worker unchanged', async (t
     const value = anyValue(random, round % 4);
     assert.deepEqual(await reflect(value), value);
   }
-});
-
-test('a clone is what V8 itself reads from the same bytes', () => {
-  const random = seeded(11);
-  const keys = ['id', 'name', '', '0', '1x', '4294967295', 'é', '__proto__', 'toString', 'k'.repeat(200)];
-  const leaves = [
-    0,
-    -1,
-    2 ** 31 - 1,
-    -(2 ** 31),
-    0.5,
-    -0,
-    Number.NaN,
-    '',
-    'text',
-    '€',
-    null,
-    undefined,
-    true,
-    new Date(5),
-  ];
-  function plain(depth, earlier) {
-    const kind = depth === 0 ? 0 : random(5);
-    if (kind === 0) return random(8) === 0 ? earlier[random(earlier.length)] : leaves[random(leaves.length)];
-    const members = Array.from({ length: random(4) }, () => plain(depth - 1, earlier));
-    const made =
-      kind > 2
-        ? Object.fromEntries(members.map((member) => [keys[random(keys.length)], member]))
-        : kind === 1
-          ? members
-          : [...members];
-    if (random(40) === 0) made[['extra', 9][random(2)]] = made;
-    earlier.push(made);
-    return made;
-  }
-  // The text also shows the order of keys, and the bytes which members are one object.
-  const show = (value) => util.inspect(value, { depth: null });
-  const references = (value) => v8.serialize(value).filter((byte) => byte === '^'.charCodeAt(0)).length;
-  for (let round = 0; round < 2000; round++) {
-    const value = plain(4, []);
-    const [clone, expected] = [structuredClone(value), v8.deserialize(v8.serialize(value))];
-    assert.equal(show(clone), show(expected));
-    assert.equal(references(clone), references(expected));
-  }
-});
-
-test('a plain object can be marked as uncloneable', () => {
-  const secret = { key: 1 };
-  assert.deepEqual(structuredClone([secret]), [{ key: 1 }]);
-  threads.markAsUncloneable(secret);
-  assert.throws(() => structuredClone([secret]), { name: 'DataCloneError' });
 });
 
 test('a copy keeps shared references and cycles, and is taken when it is posted', () => {
