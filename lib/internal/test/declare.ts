@@ -16,9 +16,11 @@ export function placeOfCall(): Place {
   return { line, column, file: scriptName.startsWith('file:') ? fileURLToPath(scriptName) : scriptName };
 }
 
-const isObject = (value: unknown) => typeof value === 'object' && value !== null;
+const isObject = (value: unknown): value is object => typeof value === 'object' && value !== null;
+const isBody = (value: unknown): value is Body => typeof value === 'function';
+const isName = (value: unknown): value is string => typeof value === 'string' && value !== '';
 
-/** Any of the name, the options and the function may be left out. */
+/** Any of the name, the options and the function may be left out. The options may also hold the other two. */
 export function declare(
   parent: Test,
   kind: 'test' | 'suite',
@@ -26,9 +28,9 @@ export function declare(
   place: Place,
   overrides?: TestOptions,
 ): Promise<void> {
-  const fn = args.find((value) => typeof value === 'function') as Body | undefined;
-  const options: TestOptions = { ...(args.find(isObject) as object), ...overrides };
-  const name = (typeof args[0] === 'string' && args[0]) || fn?.name || '<anonymous>';
+  const options: TestOptions & { name?: unknown; fn?: unknown } = { ...args.find(isObject), ...overrides };
+  const fn = [options.fn, ...args].find(isBody);
+  const name = [options.name, args[0], fn?.name].find(isName) ?? '<anonymous>';
   const { run } = parent;
   const isLate = parent.kind !== 'root' && (parent.state === 'closing' || parent.state === 'ended');
   const test = new Test(run, kind, isLate ? run.root : parent, name, options, fn, place);

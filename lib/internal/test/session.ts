@@ -164,7 +164,7 @@ export function currentParent(): Test {
   // A hook's work outlives it, and tests that it declares belong to nobody in particular.
   if (step && (!step.declared.hook || step.test.state === 'running')) return step.test;
   if (current) return current.root;
-  const isChild = !isWorker() && hasParentRunner();
+  const isChild = !isWorker() && hasParentRunner;
   const settings = settingsFromFlags();
   const sink = isChild ? sinkToParent() : outputs().openOutputs();
   const { root } = new Session(settings, sink, { isChild, ownsProcess: true });

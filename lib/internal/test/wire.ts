@@ -4,9 +4,10 @@ import fs from '../../fs.ts';
 import { Buffer } from '../buffer/buffer.ts';
 import { lazy } from '../lazy.ts';
 import { process } from '../process/process.ts';
+import type { Thrown } from '../worker/thrown.ts';
 import { batched } from './batch.ts';
 import type { Sink, TestEvent } from './events.ts';
-import { type Failure, messageOf } from './failure.ts';
+import type { Failure } from './failure.ts';
 
 const serializer = lazy(() => import('../v8/serialize.ts'));
 const thrown = lazy(() => import('../worker/thrown.ts'));
@@ -17,33 +18,13 @@ export const RUNNER_VARIABLE = 'EDDY_TEST_RUNNER';
 
 const { writeFileSync } = fs;
 const { stringify } = JSON;
-const isRunnersChild = process.env[RUNNER_VARIABLE] === String(process.ppid);
 
-export const hasParentRunner = () => isRunnersChild;
+export const hasParentRunner = process.env[RUNNER_VARIABLE] === String(process.ppid);
 
-function pack(value: unknown): string {
-  try {
-    return serializer().serialize(thrown().describeThrown(value)).toString('base64');
-  } catch {
-    // Something inside it can be cloned but not stored.
-    if (!Error.isError(value)) return pack(messageOf(value));
-    const { name, message, stack, code, failureType, cause } = value as Failure;
-    const plain = {
-      name,
-      stack,
-      code,
-      failureType,
-      cause: cause === undefined ? cause : unpack(pack(cause)),
-    };
-    return pack(Object.assign(new Error(message), plain));
-  }
-}
+const pack = (value: unknown) => serializer().serialize(thrown().describeThrown(value)).toString('base64');
 
-function unpack(text: unknown): unknown {
-  const { reviveThrown } = thrown();
-  const bytes = Buffer.from(text as string, 'base64');
-  return reviveThrown(serializer().deserialize(bytes) as Parameters<typeof reviveThrown>[0]);
-}
+const unpack = (text: unknown) =>
+  thrown().reviveThrown(serializer().deserialize(Buffer.from(text as string, 'base64')) as Thrown);
 
 export function sinkToParent(): Sink {
   const { add, flush } = batched((text) => writeFileSync(EVENTS_FD, text));

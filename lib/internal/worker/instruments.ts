@@ -1,22 +1,17 @@
 // What a worker does when its parent asks for a heap snapshot or a profile.
 import type { PortHandle } from 'binding:ports';
-import v8 from '../../v8.ts';
-import type { Readable } from '../stream/readable.ts';
+import { startCpuProfile } from '../v8/cpu-profile.ts';
+import { snapshotChunks } from '../v8/heap.ts';
 import type { Instrument, Report } from './protocol.ts';
 import { describeThrown } from './thrown.ts';
 
-const tools = v8 as unknown as {
-  getHeapSnapshot(options: unknown): Readable;
-  startCpuProfile(options: unknown): { stop(): string };
-};
-
-const profiles = new Map<number, { stop(): string }>();
+const profiles = new Map<number, ReturnType<typeof startCpuProfile>>();
 let lastProfile = 0;
 
 const instruments: Record<Instrument, (argument: unknown) => unknown> = {
-  heapSnapshot: (options) => Array.fromAsync(tools.getHeapSnapshot(options)),
+  heapSnapshot: (options) => snapshotChunks(options as object),
   startCpuProfile(options) {
-    profiles.set(++lastProfile, tools.startCpuProfile(options));
+    profiles.set(++lastProfile, startCpuProfile(options as object | undefined));
     return lastProfile;
   },
   stopProfile(id) {
@@ -26,14 +21,9 @@ const instruments: Record<Instrument, (argument: unknown) => unknown> = {
   },
 };
 
-export async function answer(
-  link: PortHandle,
-  question: number,
-  instrument: Instrument,
-  argument: unknown,
-): Promise<void> {
+export function answer(link: PortHandle, question: number, instrument: Instrument, argument: unknown): void {
   try {
-    link.post(['answer', question, await instruments[instrument](argument)] satisfies Report);
+    link.post(['answer', question, instruments[instrument](argument)] satisfies Report);
   } catch (error) {
     link.post(['answer', question, undefined, describeThrown(error)] satisfies Report);
   }

@@ -54,7 +54,7 @@ export function toStrings(list: unknown, name: string): string[] | undefined {
 }
 
 export function toName(name: unknown): string {
-  if (!name) return '';
+  if (!name) return 'WorkerThread';
   checkString(name, 'options.name');
   return name.trim();
 }

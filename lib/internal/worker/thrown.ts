@@ -1,6 +1,7 @@
-// Carries what a worker threw to its parent. A structured clone would lose an error's name and properties.
+// Carries what was thrown to another thread or process. A structured clone would lose an error's name and
+// properties, and make each Buffer a Uint8Array.
 import { show } from '../errors/describe.ts';
-import { structuredClone } from '../web/structured-clone.ts';
+import { deserialize, serialize } from '../v8/serialize.ts';
 
 const CLASSES = {
   AggregateError,
@@ -15,7 +16,8 @@ const CLASSES = {
 type ClassName = keyof typeof CLASSES;
 
 export type Thrown =
-  | { value: unknown }
+  | { primitive: unknown }
+  | { serialized: Uint8Array }
   | { symbol: string }
   | { items: Thrown[] }
   | { className: ClassName; properties: [key: string, value: Thrown, enumerable: boolean][] };
@@ -56,20 +58,22 @@ function describeError(error: Error, outer: unknown[]): Thrown {
 
 export function describeThrown(value: unknown, outer: unknown[] = []): Thrown {
   if (typeof value === 'symbol') return { symbol: value.description ?? '' };
+  if (Object(value) !== value) return { primitive: value };
   if (outer.length < MAX_DEPTH && !outer.includes(value)) {
     if (isError(value)) return describeError(value, [...outer, value]);
     if (Array.isArray(value) && value.some(isError))
       return { items: value.map((item) => describeThrown(item, [...outer, value])) };
   }
   try {
-    return { value: structuredClone(value) };
+    return { serialized: serialize(value) };
   } catch {
-    return { value: show(value) };
+    return { primitive: show(value) };
   }
 }
 
 export function reviveThrown(thrown: Thrown): unknown {
-  if ('value' in thrown) return thrown.value;
+  if ('primitive' in thrown) return thrown.primitive;
+  if ('serialized' in thrown) return deserialize(thrown.serialized);
   if ('symbol' in thrown) return Symbol.for(thrown.symbol);
   if ('items' in thrown) return thrown.items.map(reviveThrown);
   const error = Object.setPrototypeOf(new Error(), CLASSES[thrown.className].prototype);

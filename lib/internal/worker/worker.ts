@@ -161,6 +161,7 @@ export class Worker extends EventEmitter {
         else if (lastWords) this.emit('error', new Error(lastWords));
       },
       () => this.emit('exit', status),
+      () => this.removeAllListeners(),
     ];
     for (const step of steps) nextTick(step);
   }

@@ -45,6 +45,25 @@ test('results come in the order of declaration, with their marks', (t) => {
   assert.strictEqual(ran.status, 0);
 });
 
+test("a test's options may hold its name and its function", (t) => {
+  const source = `test({ name: 'own', fn: () => assert.fail() }); test('given', { name: 'preferred' }, () => {});`;
+  assert.deepStrictEqual(results(tapOf(t, source)), ['not ok 1 - own', 'ok 2 - preferred']);
+});
+
+test('a failure reaches the runner with its Buffers, and even if part of it cannot be copied', (t) => {
+  const sources = {
+    'a.test.js': `const failing = (out) => () => { throw Object.assign(new Error(), { out }); };
+      test('bytes', failing(Buffer.from('x')));
+      test('shared', failing(new SharedArrayBuffer(1)));`,
+    'own.mjs': `export default async function* (events) {
+      for await (const { type, data } of events)
+        if (type === 'test:fail') yield data.name + ' ' + Buffer.isBuffer(data.details.error.cause.out) + ';';
+    }`,
+  };
+  const { stdout } = runIn(t, sources, '--test', '--test-reporter=./own.mjs');
+  assert.strictEqual(stdout, 'bytes true;shared false;');
+});
+
 test('hooks run from the outside in, and back out even after a failure', (t) => {
   const { stdout } = tapOf(
     t,
@@ -86,7 +105,7 @@ test('an uncaught error or rejection fails the test that started it, and no othe
 
 test('a plan counts assertions that follow the body by a few promise jobs', (t) => {
   const body = `test('t', (t) => { t.plan(1); Promise.resolve().then().then().then().then(() => t.assert.ok(1)); })`;
-  assert.strictEqual(run(['a.js'], { cwd: t.tempDir({ 'a.js': HEAD + body }) }).status, 0);
+  assert.strictEqual(tapOf(t, body).status, 0);
 });
 
 test('every way of failing gives a failing status', (t) => {

@@ -85,6 +85,22 @@ test('an uncaught error arrives with its name, properties, cause and stack, afte
   assert.deepEqual(order, ['online', 'message', 'error', 'exit']);
 });
 
+test("an uncaught error's Buffers are still Buffers", async () => {
+  const { errors } = await outcome(spawn(() => require('node:child_process').execSync('echo no; exit 2')));
+  assert.deepEqual(
+    [errors[0].status, errors[0].stdout, errors[0].output[1]],
+    [2, Buffer.from('no\n'), Buffer.from('no\n')],
+  );
+});
+
+test('a worker without a name has the usual one, and drops its listeners when it has ended', async () => {
+  const worker = spawn(() => {});
+  assert.equal(worker.threadName, 'WorkerThread');
+  await outcome(worker);
+  await new Promise(setImmediate);
+  assert.deepEqual(worker.eventNames(), []);
+});
+
 test("a worker's error that nobody hears ends the process", () => {
   const { status, stderr } = run([
     '-e',
@@ -175,6 +191,18 @@ test('a busy worker still reports its heap, CPU time and utilisation', async () 
   assert.equal(worker.performance.eventLoopUtilization(before).utilization, 1);
   await worker.terminate();
   await assert.rejects(worker.cpuUsage(), { code: 'ERR_WORKER_NOT_RUNNING' });
+});
+
+test('a worker gives a heap snapshot and a CPU profile', async (t) => {
+  const worker = spawn(({ parentPort }) => {
+    const kept = new (class OnlyInWorker {})();
+    parentPort.on('message', () => kept).postMessage('ready');
+  });
+  t.after(() => worker.terminate());
+  await once(worker, 'message');
+  assert.ok(JSON.parse(await text(await worker.getHeapSnapshot())).strings.includes('OnlyInWorker'));
+  const profile = await worker.startCpuProfile();
+  assert.equal(JSON.parse(await profile.stop()).nodes[0].callFrame.functionName, '(root)');
 });
 
 test('a worker sees the directory change, and cannot change it', async (t) => {
