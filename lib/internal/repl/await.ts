@@ -18,6 +18,7 @@ export function wrapAwait(code: string, program: Program): string | undefined {
   const nodes = [...outsideFunctions(program)] as [AnyNode, AnyNode][];
   if (!nodes.some(([node]) => awaits(node))) return undefined;
   const edits: Edit[] = [];
+  const lastStatement = program.body.findLast(({ type }) => type !== 'EmptyStatement');
   let hoisted = lexicalNames(program)
     .map((name) => `let ${name};`)
     .join('');
@@ -43,7 +44,7 @@ export function wrapAwait(code: string, program: Program): string | undefined {
     } else if (isTop && node.type === 'FunctionDeclaration') {
       hoisted += code.slice(start, end);
       edits.push([start, end, ';']);
-    } else if (node === program.body.at(-1) && node.type === 'ExpressionStatement') {
+    } else if (node === lastStatement && node.type === 'ExpressionStatement') {
       edits.push(
         [start, start, 'return { value: ('],
         code[end - 1] === ';' ? [end - 1, end, ') };'] : [end, end, ') };'],

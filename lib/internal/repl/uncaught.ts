@@ -1,14 +1,14 @@
 // What input throws, at once or later, is printed and does not end the process.
-import { currentContext, runInContext } from '../async/context.ts';
+import { AsyncLocalStorage } from '../async/local-storage.ts';
 import { process } from '../process/process.ts';
 
 /** Says whether it has dealt with the error. */
 type Catcher = (error: unknown) => boolean;
 
-const KEY = {};
 const INPUT_FRAME = /^ {4}at (?:async )?REPL\d+:/;
 const OWN_FRAME = /^ {4}at .*node:internal\/(?:repl|vm)\//;
 
+const catchers = new AsyncLocalStorage<Catcher>();
 let catchAll: Catcher | undefined;
 let isInstalled = false;
 
@@ -16,18 +16,16 @@ function install(): void {
   isInstalled = true;
   const offerToProgram = Reflect.get(process, '_fatalException');
   Reflect.set(process, '_fatalException', (error: unknown, fromPromise: boolean) => {
-    let entry = currentContext();
-    while (entry !== undefined && entry.storage !== KEY) entry = entry.rest;
     // At the runtime's own prompt, the handlers that input has added come first.
     if (catchAll) return offerToProgram(error, fromPromise) || catchAll(error);
-    return (entry?.store as Catcher | undefined)?.(error) || offerToProgram(error, fromPromise);
+    return catchers.getStore()?.(error) || offerToProgram(error, fromPromise);
   });
 }
 
 /** Runs `body`, and sends `catcher` whatever the work that it starts leaves uncaught. */
 export function runCatching(catcher: Catcher, body: () => void): void {
   if (!isInstalled) install();
-  runInContext({ storage: KEY, store: catcher, rest: currentContext() }, body);
+  catchers.run(catcher, body);
 }
 
 export function catchEverything(catcher: Catcher): void {

@@ -56,7 +56,7 @@ test('what awaiting input declares is seen by the next, which waits its turn', a
     'const { a, b: [c] } = await new Promise((r) => setTimeout(r, 1, { a: 1, b: [2] })); function f() { return a }',
     'class K {}; for (var i of [3]) await i',
     '[f(), c, i, K.name]',
-    "(await import('node:path')).sep",
+    "(await import('node:path')).sep;;",
     'await Promise.reject(new RangeError("no"))',
   ];
   assert.deepStrictEqual(await answers(lines, { ignoreUndefined: true }), [
