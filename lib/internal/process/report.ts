@@ -1,11 +1,10 @@
 // process.report. It has no native stack and no list of libuv's handles.
-
 import { glibcVersions } from 'binding:versions';
+import { ownThreadId } from 'binding:worker';
 import type { HeapSpaceInfo } from 'node:v8';
 import fs from '../../fs.ts';
 import os from '../../os.ts';
 import v8 from '../../v8.ts';
-import workers from '../../worker_threads.ts';
 import { checkObject, checkString } from '../check.ts';
 import { ERR_NOT_IMPLEMENTED } from '../errors/common.ts';
 import { resolve } from '../path/posix.ts';
@@ -23,7 +22,7 @@ function header(trigger: string, filename: string | null) {
     dumpEventTime: now.toISOString().replace(/\.\d+/, ''),
     dumpEventTimeStamp: `${now.getTime()}`,
     processId: process.pid,
-    threadId: workers.threadId,
+    threadId: ownThreadId(),
     cwd: process.cwd(),
     commandLine: [process.argv0, ...process.execArgv, ...process.argv.slice(1)],
     nodejsVersion: process.version,

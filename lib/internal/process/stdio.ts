@@ -3,12 +3,12 @@ import { atExit, borrow, FILE, INVALID, kindOf, TERMINAL } from 'binding:stdio';
 import { lazy } from '../lazy.ts';
 import type { Readable } from '../stream/readable.ts';
 import { DescriptorStream, drainNow, stopReading } from './descriptor-stream.ts';
+import { process } from './process.ts';
 import { releaseSignals } from './signals.ts';
 import { nextTick } from './tick.ts';
 
 const terminals = lazy(() => import('../tty/streams.ts'));
 const files = lazy(() => import('../../fs.ts'));
-const processModule = lazy(() => import('./process.ts'));
 
 let stdin: Readable | undefined;
 let stdout: DescriptorStream | undefined;
@@ -31,7 +31,7 @@ function survive(this: DescriptorStream, error: Error | null, done: (error: Erro
 
 function openTerminalOutput(fd: number): DescriptorStream {
   const stream = new (terminals().WriteStream)(fd);
-  processModule().process.on('SIGWINCH', () => stream._refreshSize());
+  process.on('SIGWINCH', () => stream._refreshSize());
   return stream;
 }
 

@@ -1,10 +1,9 @@
 // Finds test files.
 import fs from '../../fs.ts';
-import { flag } from '../bootstrap/flags.ts';
+import { stripsTypes } from '../modules/source.ts';
 import { resolve } from '../path/posix.ts';
 
-const NO_TYPES = flag('--no-strip-types') ?? flag('--no-experimental-strip-types');
-const EXTENSIONS = NO_TYPES ? '{js,mjs,cjs}' : '{js,mjs,cjs,ts,mts,cts}';
+const EXTENSIONS = stripsTypes() ? '{js,mjs,cjs,ts,mts,cts}' : '{js,mjs,cjs}';
 const USUAL_NAMES = `**/{test,test/**/*,test-*,*[._-]test}.${EXTENSIONS}`;
 
 /** What `patterns` match under `cwd`, or else the files with the usual names. `unmatched` lists mistyped names. */

@@ -1,6 +1,6 @@
 // run(): checks its options, and starts the job that they describe.
 import os from '../../os.ts';
-import { flagValues } from '../bootstrap/flags.ts';
+import { flag } from '../bootstrap/flags.ts';
 import {
   checkAbortSignal,
   checkBoolean,
@@ -93,7 +93,7 @@ export function toJob(options: RunOptions): Job {
     namePatterns: toPatterns(options.testNamePatterns, 'options.testNamePatterns'),
     skipPatterns: toPatterns(options.testSkipPatterns, 'options.testSkipPatterns'),
     timeout: options.timeout || Infinity,
-    updateSnapshots: flagValues('--test-update-snapshots').length > 0,
+    updateSnapshots: flag('--test-update-snapshots') !== undefined,
     only,
     forceExit,
   };

@@ -1,7 +1,5 @@
-import { lazy } from '../lazy.ts';
+import { ownThreadId } from 'binding:worker';
 import { process } from '../process/process.ts';
-
-const threads = lazy(() => import('../../worker_threads.ts'));
 
 let written = 0;
 
@@ -11,5 +9,5 @@ export function diagnosticFileName(kind: string, extension: string): string {
   const local = new Date(now.getTime() - now.getTimezoneOffset() * 60_000).toISOString();
   const stamp = local.slice(0, 19).replace(/[-:]/g, '').replace('T', '.');
   const count = `${++written}`.padStart(3, '0');
-  return [kind, stamp, process.pid, threads().default.threadId, count, extension].join('.');
+  return [kind, stamp, process.pid, ownThreadId(), count, extension].join('.');
 }

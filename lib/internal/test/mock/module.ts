@@ -99,9 +99,7 @@ export function mockModule(given: string | URL, caller: string | undefined, opti
   }
   function forImport(): string {
     const standIn = `mock:${++lastId}`;
-    const entry = byDefault
-      ? fromValue(standIn, [], Object.keys(exports), () => exports)
-      : fromValue(standIn, ['default'], Object.keys(exports), () => exports);
+    const entry = fromValue(standIn, byDefault ? [] : ['default'], Object.keys(exports), () => exports);
     entries.set(standIn, entry);
     return standIn;
   }
