@@ -7,12 +7,16 @@ const http = require('node:http');
 const net = require('node:net');
 const readline = require('node:readline');
 const { json, text } = require('node:stream/consumers');
-const { setTimeout: sleep } = require('node:timers/promises');
 const { test, run } = require('../harness.cjs');
 
 /** Starts server.cjs, and resolves once every loop listens. */
-async function serve(t, loops, ...args) {
-  const child = spawn(process.execPath, [`--loops=${loops}`, require.resolve('./server.cjs'), ...args]);
+async function serve(t, loops, { flags = [], args = [] } = {}) {
+  const child = spawn(process.execPath, [
+    `--loops=${loops}`,
+    ...flags,
+    require.resolve('./server.cjs'),
+    ...args,
+  ]);
   t.after(() => child.kill('SIGKILL'));
   const closed = once(child, 'close');
   const stderr = text(child.stderr);
@@ -32,7 +36,7 @@ async function serve(t, loops, ...args) {
     const agent = new http.Agent({ keepAlive });
     t.after(() => agent.destroy());
     const request = http.request({ ...target, path, agent, method: 'POST' });
-    return { request, reply: once(request, 'response').then(([response]) => json(response)) };
+    return { request, agent, reply: once(request, 'response').then(([response]) => json(response)) };
   }
   function get(path, keepAlive) {
     const { request, reply } = open(path, keepAlive);
@@ -67,19 +71,44 @@ test('loops share one process and one port, and each is a main thread', async (t
 
 test('loops share a Unix socket, though each removes its file first', async (t) => {
   const path = `${t.tempDir()}/socket`;
-  const server = await serve(t, 3, path);
+  const server = await serve(t, 3, { args: [path] });
   assert.equal((await answersFromAll(server, 3)).length, 3);
   server.child.kill('SIGTERM');
   assert.deepEqual(await server.closed, [0, null]);
   assert.equal(fs.existsSync(path), false);
 });
 
-test('new connections avoid a loop that is blocked', async (t) => {
+test('new connections go to the loop that has fewer open', async (t) => {
   const server = await serve(t, 2);
+  const held = [[], []];
+  let [opened, closed] = [0, 0];
+  async function hold() {
+    assert.ok(++opened < 5000, 'ten in a row never went to the emptier loop');
+    const { request, agent, reply } = server.open('/watch', true);
+    request.end();
+    held[(await reply).loop].push(agent);
+  }
+  for (const emptied of [0, 1]) {
+    // A loop that has lately been busy is passed over, so a try may fail. By taking turns, every try would.
+    do {
+      while (held[1 - emptied].length < 30) await hold();
+      closed += held[emptied].splice(0).map((agent) => agent.destroy()).length;
+      await server.heard('closed', closed);
+      for (let n = 0; n < 10; n++) await hold();
+    } while (held[emptied].length < 10);
+  }
+});
+
+test('new connections avoid a loop that is blocked', async (t) => {
+  // The balancer takes a loop for blocked after 100 ms, so it does by the time that the watchdog says so.
+  const server = await serve(t, 2, { flags: ['--blocked-after=200'] });
+  const reported = new Promise((resolve) =>
+    server.child.stderr.on('data', (report) => report.includes('blockUntilExists') && resolve()),
+  );
   const release = `${t.tempDir()}/release`;
   const slow = server.get(`/block/${encodeURIComponent(release)}`);
   const [{ loop: blocked }] = await server.heard('blocked', 1);
-  await sleep(300); // A loop counts as blocked after 100 ms.
+  await reported;
   for (let n = 0; n < 20; n++) assert.equal((await server.get('/', true)).loop, 1 - blocked);
   fs.writeFileSync(release, '');
   assert.equal((await slow).loop, blocked);

@@ -8,16 +8,18 @@ const loop = Number(process.env.EDDY_LOOP);
 const say = (event, detail) => console.log(JSON.stringify({ event, loop, ...detail }));
 const [path] = process.argv.slice(2);
 
+function blockUntilExists(file) {
+  say('blocked');
+  while (!fs.existsSync(file)) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5);
+}
+
 const server = http.createServer((request, response) => {
   const [, action, argument] = request.url.split('/');
   const answer = () => response.end(JSON.stringify({ loop, isMainThread, threadId, pid: process.pid }));
   if (action === 'throw') throw new Error('handler failed');
   if (action === 'exit') process.exit(Number(argument));
-  if (action === 'block') {
-    say('blocked');
-    while (!fs.existsSync(decodeURIComponent(argument)))
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5);
-  }
+  if (action === 'block') blockUntilExists(decodeURIComponent(argument));
+  if (action === 'watch') request.socket.on('close', () => say('closed'));
   if (action !== 'upload') return answer();
   say('uploading');
   request.resume().on('end', answer);
