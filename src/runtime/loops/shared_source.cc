@@ -10,16 +10,16 @@ namespace {
 /// The texts that some isolate's string points at. Any thread may call.
 class Texts {
  public:
-  std::string_view acquire(std::string text) {
+  const std::string& acquire(std::string text) {
     const std::scoped_lock lock(mutex_);
     const auto entry = users_.try_emplace(std::move(text)).first;
     ++entry->second;
     return entry->first;
   }
 
-  void release(std::string_view text) {
+  void release(const std::string& text) {
     const std::scoped_lock lock(mutex_);
-    const auto entry = users_.find(std::string(text));
+    const auto entry = users_.find(text);
     if (--entry->second == 0) users_.erase(entry);
   }
 
@@ -43,7 +43,7 @@ class SharedText final : public Base {
   std::size_t length() const override { return bytes_.size() / sizeof(Unit); }
 
  private:
-  std::string_view bytes_;
+  const std::string& bytes_;
 };
 
 }  // namespace
