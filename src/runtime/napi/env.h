@@ -9,6 +9,7 @@
 
 #include <node_api.h>
 #include <v8-exception.h>
+#include <v8-external.h>
 
 #include <bit>
 #include <cstring>
@@ -220,10 +221,26 @@ napi_status with_object(napi_env env, napi_value value, bool has_arguments, Body
   });
 }
 
+template <class T>
+T* pointer_in(Value external) {
+  return static_cast<T*>(external.As<v8::External>()->Value(v8::kExternalPointerTypeTagDefault));
+}
+
+inline Value point_at(napi_env env, void* pointer) {
+  return v8::External::New(env->isolate, pointer, v8::kExternalPointerTypeTagDefault);
+}
+
+/// An addon's text, whose `length` may be NAPI_AUTO_LENGTH. Empty if it is null.
+template <class Char>
+std::basic_string_view<Char> text_of(const Char* text, std::size_t length) {
+  if (!text) return {};
+  return length == NAPI_AUTO_LENGTH ? std::basic_string_view(text) : std::basic_string_view(text, length);
+}
+
 /// An interned string. Empty if `utf8` is null or too long.
 v8::Local<v8::String> make_name(napi_env env, const char* utf8, std::size_t length = NAPI_AUTO_LENGTH);
 
-// What lib/internal/addons.ts provides. The binding is in loader.cc.
+// What lib/internal/modules/addons.ts provides. The binding is in loader.cc.
 extern Hook<void(Value error, bool is_fatal)> on_uncaught;
 extern Slot buffer_prototype;
 extern Hook<Value(Value resource, Value type)> begin_activity;

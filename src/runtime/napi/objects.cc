@@ -1,6 +1,5 @@
 // Objects, arrays, functions, classes and promises.
 
-#include <v8-external.h>
 #include <v8-promise.h>
 #include <v8-script.h>
 #include <v8-template.h>
@@ -36,8 +35,7 @@ struct NativeFunction final : napi_ref__ {
 };
 
 void call_native(const v8::FunctionCallbackInfo<v8::Value>& call) {
-  const auto& function = *static_cast<NativeFunction*>(
-      call.Data().As<v8::External>()->Value(v8::kExternalPointerTypeTagDefault));
+  const auto& function = *pointer_in<NativeFunction>(call.Data());
   napi_env env = function.env.get();
   const std::size_t outer_scopes = env->open_scopes;
   env->last_error.error_code = napi_ok;
@@ -56,7 +54,7 @@ void call_native(const v8::FunctionCallbackInfo<v8::Value>& call) {
 
 Value bind_callback(napi_env env, napi_callback callback, void* data) {
   const auto function = new NativeFunction(env, callback, data);
-  const Value external = v8::External::New(env->isolate, function, v8::kExternalPointerTypeTagDefault);
+  const Value external = point_at(env, function);
   function->track(external);
   return external;
 }
