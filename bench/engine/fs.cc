@@ -31,37 +31,37 @@ void in_series(benchmark::State& state, Start start) {
   }
 }
 
-void ReadFileBlocking(benchmark::State& state) {
+void read_blocking(benchmark::State& state) {
   in_series(state, [](Fixture& f, auto done) { done(read_file(f.path)); });
 }
 
-void ReadFile(benchmark::State& state) {
+void read_on_loop(benchmark::State& state) {
   in_series(state, [](Fixture& f, auto done) { f.files.read_file(f.path, {}, done); });
 }
 
-void ReadFileOnPool(benchmark::State& state) {
+void read_on_pool(benchmark::State& state) {
   in_series(state, [](Fixture& f, auto done) { f.files.run([&] { return read_file(f.path); }, done); });
 }
 
-void StatFile(benchmark::State& state) {
+void stat_on_loop(benchmark::State& state) {
   in_series(state, [](Fixture& f, auto done) { f.files.stat(f.path, done); });
 }
 
-void StatOnPool(benchmark::State& state) {
+void stat_on_pool(benchmark::State& state) {
   in_series(state, [](Fixture& f, auto done) { f.files.run([&] { return stat(f.path); }, done); });
 }
 
-void WriteFile(benchmark::State& state) {
+void write_on_loop(benchmark::State& state) {
   in_series(state,
             [](Fixture& f, auto done) { f.files.write_file(f.path, Bytes(f.data, nullptr), {}, done); });
 }
 
-BENCHMARK(ReadFileBlocking)->Arg(4 << 10)->Arg(4 << 20)->UseRealTime();
-BENCHMARK(ReadFile)->Arg(4 << 10)->Arg(4 << 20)->UseRealTime();
-BENCHMARK(ReadFileOnPool)->Arg(4 << 10)->UseRealTime();
-BENCHMARK(StatFile)->Arg(0)->UseRealTime();
-BENCHMARK(StatOnPool)->Arg(0)->UseRealTime();
-BENCHMARK(WriteFile)->Arg(4 << 10)->Arg(4 << 20)->UseRealTime();
+BENCHMARK(read_blocking)->Arg(4 << 10)->Arg(4 << 20)->UseRealTime();
+BENCHMARK(read_on_loop)->Arg(4 << 10)->Arg(4 << 20)->UseRealTime();
+BENCHMARK(read_on_pool)->Arg(4 << 10)->UseRealTime();
+BENCHMARK(stat_on_loop)->Arg(0)->UseRealTime();
+BENCHMARK(stat_on_pool)->Arg(0)->UseRealTime();
+BENCHMARK(write_on_loop)->Arg(4 << 10)->Arg(4 << 20)->UseRealTime();
 
 }  // namespace
 }  // namespace eddy::fs

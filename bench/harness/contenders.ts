@@ -1,9 +1,12 @@
 // The programs that are measured, and how each is started.
+import fs from 'node:fs';
+import os from 'node:os';
 import path from 'node:path';
 
 export const benchDir = path.dirname(import.meta.dirname);
 export const built = (file: string) => path.join(benchDir, '../build', file);
 const installed = (file: string) => path.join(benchDir, 'node_modules', file);
+export const scratchFolder = () => fs.mkdtempDisposableSync(path.join(os.tmpdir(), 'bench-'));
 
 export interface Contender {
   name: string;

@@ -1,17 +1,26 @@
 // The HTTP workloads.
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
-import os from 'node:os';
 import path from 'node:path';
-import { built, bun, type Contender, deno, eddyOn, node, running, type Settings } from './contenders.ts';
+import {
+  built,
+  bun,
+  type Contender,
+  deno,
+  eddyOn,
+  node,
+  running,
+  type Settings,
+  scratchFolder,
+} from './contenders.ts';
 import { median, medianRatio, printTable } from './report.ts';
 import { type Sample, Server, type Setting } from './server.ts';
 
 const WARM_UP_SECONDS = 4;
 
-const HELLO = 'Hello, World!';
-const HELLO_JSON = JSON.stringify({ message: HELLO });
-const GET = 'GET / HTTP/1.1\r\nHost: localhost\r\n\r\n';
+export const HELLO = 'Hello, World!';
+export const HELLO_JSON = JSON.stringify({ message: HELLO });
+export const GET = 'GET / HTTP/1.1\r\nHost: localhost\r\n\r\n';
 const GET_AND_CLOSE = GET.replace(/\r\n$/, 'Connection: close\r\n\r\n');
 const USER = JSON.stringify({ name: 'Ada', email: 'ada@example.com', tags: ['admin', 'staff'] });
 const POST = [
@@ -78,7 +87,7 @@ async function withUpstream(cleanup: DisposableStack): Promise<Setting> {
 function fileWorkload(title: string, size: number): Workload {
   const body = 'x'.repeat(size);
   function prepare(cleanup: DisposableStack): Setting {
-    const ROOT = cleanup.use(fs.mkdtempDisposableSync(path.join(os.tmpdir(), 'bench-'))).path;
+    const ROOT = cleanup.use(scratchFolder()).path;
     fs.writeFileSync(path.join(ROOT, 'index.html'), body);
     return { variables: { ROOT } };
   }
@@ -122,10 +131,7 @@ async function measure(
   settings: Settings,
 ): Promise<void> {
   using cleanup = new DisposableStack();
-  const requestFile = path.join(
-    cleanup.use(fs.mkdtempDisposableSync(path.join(os.tmpdir(), 'bench-'))).path,
-    'request',
-  );
+  const requestFile = path.join(cleanup.use(scratchFolder()).path, 'request');
   fs.writeFileSync(requestFile, request.repeat(pipelined));
 
   const setting = await prepare?.(cleanup);

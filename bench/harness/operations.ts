@@ -1,19 +1,18 @@
 // What the watchdog and the metrics add to the CPU time of a request.
 import fs from 'node:fs';
-import os from 'node:os';
 import path from 'node:path';
-import { eddy, running, type Settings } from './contenders.ts';
+import { eddy, running, type Settings, scratchFolder } from './contenders.ts';
+import { GET, HELLO, HELLO_JSON } from './http.ts';
 import { median, medianRatio, printTable } from './report.ts';
 import { freePort, Server } from './server.ts';
 
-const GET = 'GET / HTTP/1.1\r\nHost: localhost\r\n\r\n';
-const BODIES = { hello: 'Hello, World!', express: '{"message":"Hello, World!"}' };
+const BODIES = { hello: HELLO, express: HELLO_JSON };
 
 /** The difference is smaller than the noise of one run, and than that between two processes. */
 const RUNS_PER_ROUND = 4;
 
 export async function benchOperations(settings: Settings): Promise<void> {
-  using scratch = fs.mkdtempDisposableSync(path.join(os.tmpdir(), 'bench-'));
+  using scratch = scratchFolder();
   const requestFile = path.join(scratch.path, 'request');
   fs.writeFileSync(requestFile, GET);
 

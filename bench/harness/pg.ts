@@ -2,11 +2,9 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import fs from 'node:fs';
-import os from 'node:os';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { benchDir, built, bun, eddy, node, running, type Settings } from './contenders.ts';
+import { benchDir, built, bun, eddy, node, running, type Settings, scratchFolder } from './contenders.ts';
 import { compare, run } from './scripts.ts';
 import { freePort } from './server.ts';
 
@@ -19,7 +17,7 @@ const SCHEMA = `
 
 export async function benchPostgres(settings: Settings): Promise<void> {
   if (!settings.rows.test('PostgreSQL')) return;
-  using scratch = fs.mkdtempDisposableSync(path.join(os.tmpdir(), 'bench-'));
+  using scratch = scratchFolder();
   const launcher = path.join(benchDir, '../scripts/scratch-postgres');
   const [password, port] = [randomUUID(), await freePort()];
   execFileSync(launcher, ['init', scratch.path, password]);

@@ -1,7 +1,6 @@
 // The benchmarks that run one script on each runtime: facilities, scenarios and start-up.
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
-import os from 'node:os';
 import path from 'node:path';
 import {
   benchDir,
@@ -13,6 +12,7 @@ import {
   node,
   running,
   type Settings,
+  scratchFolder,
 } from './contenders.ts';
 import { median, medianRatio, printTable } from './report.ts';
 
@@ -56,7 +56,7 @@ const scriptsIn = (folder: string) =>
   fs.readdirSync(path.join(benchDir, folder)).map((file) => `${folder}/${file}`);
 
 export function benchFacilities(settings: Settings): void {
-  using scratch = fs.mkdtempDisposableSync(path.join(os.tmpdir(), 'bench-'));
+  using scratch = scratchFolder();
   const results = path.join(scratch.path, 'results.json');
   // There are hundreds of rows, so each gets a tenth of a server's time.
   const rowMillis = `${settings.seconds * 100}`;
