@@ -12,6 +12,7 @@ import {
 } from '../check.ts';
 import { ERR_INVALID_ARG_TYPE, ERR_INVALID_ARG_VALUE, ERR_NOT_IMPLEMENTED } from '../errors/common.ts';
 import { defineError } from '../errors/define.ts';
+import { importersByKey, importNormally } from '../modules/dynamic-import.ts';
 import type { Entry } from '../modules/esm/records.ts';
 import '../modules/esm/entry.ts';
 import { createContext, sandboxOf } from './context.ts';
@@ -63,6 +64,8 @@ interface State extends Entry {
 }
 
 const states = new WeakMap<object, State>();
+/** V8 holds a key for as long as any code that was compiled with it, which may still ask for import.meta. */
+const modulesByKey = new WeakMap<symbol, Module>();
 const countsByContext = new WeakMap<object, number>();
 
 function stateOf(module: unknown): State {
@@ -231,7 +234,10 @@ export class SourceTextModule extends Module {
     if (initializeImportMeta !== undefined)
       checkFunction(initializeImportMeta, 'options.initializeImportMeta');
     if (origin.cachedData) throw ERR_NOT_IMPLEMENTED('The cachedData of a vm.SourceTextModule');
-    const state = setUp(this, options, (identifier) => compile(code, identifier, origin)!);
+    const key = Symbol('module');
+    importersByKey.set(key, importersByKey.get(origin.key) ?? importNormally);
+    modulesByKey.set(key, this);
+    const state = setUp(this, options, (identifier) => compile(code, identifier, { ...origin, key }));
     state.fillMeta = (meta) => initializeImportMeta?.(meta, this);
   }
 

@@ -4,6 +4,7 @@
 #include <v8-message.h>
 #include <v8-promise.h>
 #include <v8-script.h>
+#include <v8-template.h>
 
 #include <unordered_map>
 
@@ -32,21 +33,49 @@ Attributes read_attributes(v8::Local<v8::FixedArray> entries, int stride) {
   return attributes;
 }
 
-/// A module lives as long as its realm, since anything may import it again.
+/// A module, which its JavaScript object holds. So a cycle of modules that lib/ lets go of can be collected.
 class ModuleRecord : public Wrapper {
  public:
   ModuleRecord(Realm& realm, v8::Local<v8::Module> module)
-      : Wrapper(realm), module_(realm.isolate(), module) {
-    realm.state<Index>().emplace(module->GetIdentityHash(), this);
-    set_held(true);
+      : Wrapper(realm), module_(realm.isolate(), module), hash_(module->GetIdentityHash()) {
+    realm.state<Records>().by_hash.emplace(hash_, this);
   }
 
-  static ModuleRecord& of(v8::Local<v8::Module> module) {
-    auto [entry, end] =
-        Realm::of(v8::Isolate::GetCurrent()).state<Index>().equal_range(module->GetIdentityHash());
-    while (entry != end && entry->second->module_ != module) ++entry;
-    EDDY_ASSERT(entry != end);
-    return *entry->second;
+  ~ModuleRecord() override {
+    auto& by_hash = realm().state<Records>().by_hash;
+    auto entry = by_hash.equal_range(hash_).first;
+    while (entry->second != this) ++entry;
+    by_hash.erase(entry);
+  }
+
+  /// Null if it threw.
+  static ModuleRecord* create(Realm& realm, v8::Local<v8::Module> module) {
+    const Records& records = realm.state<Records>();
+    v8::Local<v8::Object> holder;
+    if (!records.holder_shape.Get(realm.isolate())->NewInstance(realm.context()).ToLocal(&holder))
+      return nullptr;
+    holder->SetInternalField(module_field, module);
+
+    auto owned = std::make_unique<ModuleRecord>(realm, module);
+    ModuleRecord* record = owned.get();
+    const auto object = to_js(realm, std::move(owned)).As<v8::Object>();
+    if (object->SetPrivate(realm.context(), records.holder_key.Get(realm.isolate()), holder).IsNothing())
+      return nullptr;
+    record->holder_.Reset(realm.isolate(), holder);
+    record->holder_.SetWeak();
+    record->module_.SetWeak();
+    return record;
+  }
+
+  /// Throws, and is null, if the module has outlived its record.
+  static ModuleRecord* of(v8::Local<v8::Module> module) {
+    Realm& realm = Realm::of(v8::Isolate::GetCurrent());
+    for (auto [entry, end] = realm.state<Records>().by_hash.equal_range(module->GetIdentityHash());
+         entry != end; ++entry) {
+      if (entry->second->module_ == module) return entry->second;
+    }
+    realm.throw_error(ErrorKind::error, "ERR_INVALID_STATE", "The module has been collected");
+    return nullptr;
   }
 
   [[nodiscard]] std::vector<std::pair<Text, Attributes>> requests() const {
@@ -60,7 +89,10 @@ class ModuleRecord : public Wrapper {
   }
 
   /// Says which module each of requests() means.
-  void link(std::vector<ModuleRecord*> dependencies) { dependencies_ = std::move(dependencies); }
+  void link(std::vector<ModuleRecord*> dependencies) {
+    holder_.Get(realm().isolate())->SetInternalField(dependencies_field, to_js(realm(), dependencies));
+    dependencies_ = std::move(dependencies);
+  }
 
   void instantiate(std::optional<Sandbox*> sandbox) {
     const auto context = context_of(realm(), sandbox);
@@ -110,13 +142,25 @@ class ModuleRecord : public Wrapper {
   }
 
  private:
-  struct Index : std::unordered_multimap<int, ModuleRecord*> {};
+  enum HolderField : std::uint8_t { module_field, dependencies_field, field_count };
+
+  struct Records {
+    explicit Records(Realm& realm)
+        : holder_key(realm.isolate(), v8::Private::New(realm.isolate())),
+          holder_shape(realm.isolate(), v8::ObjectTemplate::New(realm.isolate())) {
+      holder_shape.Get(realm.isolate())->SetInternalFieldCount(field_count);
+    }
+
+    std::unordered_multimap<int, ModuleRecord*> by_hash;
+    v8::Global<v8::Private> holder_key;
+    v8::Global<v8::ObjectTemplate> holder_shape;
+  };
 
   static v8::MaybeLocal<v8::Module> find_dependency(v8::Local<v8::Context>, std::size_t index,
                                                     v8::Local<v8::Module> referrer) {
-    const ModuleRecord& record = of(referrer);
-    if (!record.require(index < record.dependencies_.size())) return {};
-    return record.dependencies_[index]->module();
+    const ModuleRecord* record = of(referrer);
+    if (!record || !record->require(index < record->dependencies_.size())) return {};
+    return record->dependencies_[index]->module();
   }
 
   [[nodiscard]] v8::Local<v8::Module> module() const { return module_.Get(realm().isolate()); }
@@ -128,44 +172,46 @@ class ModuleRecord : public Wrapper {
     return condition;
   }
 
+  // These three are weak. The object holds the holder, whose fields hold the other two.
+  v8::Global<v8::Object> holder_;
   v8::Global<v8::Module> module_;
   std::vector<ModuleRecord*> dependencies_;
+  int hash_;
 };
 
-std::optional<std::unique_ptr<ModuleRecord>> compile(Realm& realm, Text source, Text url,
-                                                     const std::optional<Origin>& origin) {
+ModuleRecord* compile(Realm& realm, Text source, Text url, const std::optional<Origin>& origin) {
   v8::ScriptCompiler::Source input(shared_source(realm, source),
                                    script_origin(realm, url, origin.value_or(Origin()), true));
   CompileCatch caught(realm);
   v8::Local<v8::Module> module;
   if (v8::ScriptCompiler::CompileModule(realm.isolate(), &input).ToLocal(&module)) {
-    return std::make_unique<ModuleRecord>(realm, module);
+    return ModuleRecord::create(realm, module);
   }
   rethrow_with_excerpt(realm, caught);
-  return {};
+  return nullptr;
 }
 
 v8::MaybeLocal<v8::Value> evaluate_synthetic(v8::Local<v8::Context> context, v8::Local<v8::Module> module) {
-  const ModuleRecord& record = ModuleRecord::of(module);
+  const ModuleRecord* record = ModuleRecord::of(module);
   v8::Local<v8::Promise::Resolver> done;
-  if (on_evaluate_synthetic.call(record.realm(), record.object()).IsEmpty() ||
+  if (!record || on_evaluate_synthetic.call(record->realm(), record->object()).IsEmpty() ||
       !v8::Promise::Resolver::New(context).ToLocal(&done) ||
-      done->Resolve(context, v8::Undefined(record.realm().isolate())).IsNothing()) {
+      done->Resolve(context, v8::Undefined(v8::Isolate::GetCurrent())).IsNothing()) {
     return {};
   }
   return done->GetPromise();
 }
 
 /// A module whose exports lib/ sets when it is evaluated. The names must differ from each other.
-std::unique_ptr<ModuleRecord> synthesize(Realm& realm, Text url, const std::vector<Text>& names) {
+ModuleRecord* synthesize(Realm& realm, Text url, const std::vector<Text>& names) {
   const auto module = v8::Module::CreateSyntheticModule(realm.isolate(), url, {names.data(), names.size()},
                                                         &evaluate_synthetic);
-  return std::make_unique<ModuleRecord>(realm, module);
+  return ModuleRecord::create(realm, module);
 }
 
 void fill_import_meta(v8::Local<v8::Context>, v8::Local<v8::Module> module, v8::Local<v8::Object> meta) {
-  const ModuleRecord& record = ModuleRecord::of(module);
-  on_import_meta.call(record.realm(), record.object(), meta);
+  if (const ModuleRecord* record = ModuleRecord::of(module))
+    on_import_meta.call(record->realm(), record->object(), meta);
 }
 
 v8::MaybeLocal<v8::Promise> import_dynamically(v8::Local<v8::Context>, v8::Local<v8::Data> options,

@@ -133,7 +133,8 @@ struct Convert<T*> {
     out = static_cast<T*>(Wrapper::unwrap(realm, value, wrapper_type<std::remove_const_t<T>>));
     return out != nullptr;
   }
-  static Value write(Realm&, T* wrapper) { return wrapper->object(); }
+  /// Null stands for an exception.
+  static Value write(Realm&, T* wrapper) { return wrapper ? Value(wrapper->object()) : Value(); }
 };
 
 template <Wrapped T>

@@ -79,3 +79,30 @@ test('an error is kept, with its place, and a timeout ends a loop', async () => 
   await endless.link(() => {});
   await assert.rejects(endless.evaluate({ timeout: 1 }), { code: 'ERR_SCRIPT_EXECUTION_TIMEOUT' });
 });
+
+test('a graph is collected once nothing can run its code, and no sooner', () => {
+  const program = `
+    const { SourceTextModule, SyntheticModule, createContext } = require('node:vm');
+    async function load(n) {
+      const context = createContext({});
+      const initializeImportMeta = (meta) => (meta.n = n);
+      const modules = {
+        a: new SourceTextModule('import "a"; import "b"; export default () => import.meta.n', { context, initializeImportMeta }),
+        b: new SyntheticModule([], () => {}, { context }),
+      };
+      await modules.a.link((name) => modules[name]);
+      gc();
+      await modules.a.evaluate();
+      return [new WeakRef(context), n === 0 && modules.a.namespace.default];
+    }
+    (async () => {
+      const loaded = [];
+      for (let n = 0; n < 8; n++) loaded.push(await load(n));
+      for (let round = 0; round < 3; round++) {
+        await new Promise(setImmediate);
+        gc({ type: 'major', flavor: 'last-resort' });
+      }
+      console.log(loaded[0][1](), loaded.slice(1, -1).some(([context]) => context.deref()));
+    })();`;
+  assert.equal(run(['--experimental-vm-modules', '--expose-gc', '-e', program]).stdout, '0 false\n');
+});

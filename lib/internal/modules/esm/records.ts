@@ -24,6 +24,8 @@ export interface Entry {
   isMain?: boolean;
 }
 
+/** What the loader has loaded stays, since its code may ask for import.meta at any time. */
+const allEntries: Entry[] = [];
 const builtinEntries: Entry[] = [];
 
 setSyntheticEvaluator(function () {
@@ -33,11 +35,12 @@ setSyntheticEvaluator(function () {
 function entryFor(url: string, record: ModuleRecord, fill?: () => void): Entry {
   const entry: Entry = { url, record, fill };
   record.owner = entry;
+  allEntries.push(entry);
   return entry;
 }
 
 export function fromSourceText(url: string, source: string): Entry {
-  const entry = entryFor(url, compile(withoutByteOrderMark(source), url)!);
+  const entry = entryFor(url, compile(withoutByteOrderMark(source), url));
   interceptors.compiled?.(url, source);
   return entry;
 }
