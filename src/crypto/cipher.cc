@@ -60,6 +60,14 @@ bool valid_tag_size(int mode, std::size_t size) {
   }
 }
 
+// OpenSSL would treat a second piece as a new message, and in XTS encrypt it under the same tweak.
+bool takes_one_update(const EVP_CIPHER* cipher) {
+  const int mode = EVP_CIPHER_get_mode(cipher);
+  return mode == EVP_CIPH_CCM_MODE || mode == EVP_CIPH_SIV_MODE || mode == gcm_siv_mode ||
+         mode == EVP_CIPH_XTS_MODE || mode == EVP_CIPH_WRAP_MODE ||
+         (EVP_CIPHER_get_flags(cipher) & EVP_CIPH_FLAG_CTS);
+}
+
 }  // namespace
 
 CipherAlgorithm::CipherAlgorithm(EVP_CIPHER* cipher) : cipher_(cipher, EVP_CIPHER_free) {}
@@ -129,7 +137,8 @@ Cipher::Cipher(const CipherAlgorithm& algorithm, Direction direction)
     : context_(EVP_CIPHER_CTX_new()),
       mode_(EVP_CIPHER_get_mode(algorithm.native_handle())),
       encrypting_(direction == Direction::encrypt),
-      authenticated_(algorithm.authenticated()) {}
+      authenticated_(algorithm.authenticated()),
+      one_update_(takes_one_update(algorithm.native_handle())) {}
 
 Result<Cipher> Cipher::create(const CipherAlgorithm& algorithm, Direction direction, std::string_view key,
                               std::string_view iv, const CipherOptions& options) {
@@ -175,10 +184,6 @@ Result<void> Cipher::size_tag(std::optional<std::size_t> size) {
   return {};
 }
 
-bool Cipher::checks_tag_in_update() const noexcept {
-  return mode_ == EVP_CIPH_CCM_MODE || mode_ == EVP_CIPH_SIV_MODE || mode_ == gcm_siv_mode;
-}
-
 bool Cipher::fits(std::size_t message_size) const noexcept {
   if (message_size > max_update) return false;
   if (mode_ != EVP_CIPH_CCM_MODE) return true;
@@ -218,18 +223,18 @@ Result<void> Cipher::expect_tag(std::string_view tag) {
 }
 
 Result<void> Cipher::update(std::string_view data, Buffer& output) {
-  if (finished_ || (updated_ && checks_tag_in_update())) return make_error(Errc::unexpected_data, "cipher");
+  if (finished_ || (updated_ && one_update_)) return make_error(Errc::unexpected_data, "cipher");
   if (!fits(data.size())) return make_error(Errc::invalid_message_length, "cipher");
   if (!output.try_reserve(data.size() + max_growth)) return Error::system(ENOMEM, "cipher");
-  updated_ = updated_ || !data.empty() || checks_tag_in_update();
+  updated_ = updated_ || !data.empty() || one_update_;
   int size = 0;
   if (EVP_CipherUpdate(context_.get(), out(output.data() + output.size()), &size, in(data),
                        static_cast<int>(data.size()))) {
     output.commit(size);
     return {};
   }
-  if (encrypting_ || !checks_tag_in_update()) return fail(Errc::unexpected_data, "cipher");
-  // Every mode reports a wrong tag from finish().
+  if (encrypting_ || !authenticated_ || !one_update_) return fail(Errc::unexpected_data, "cipher");
+  // These modes check the tag here, but every mode reports a wrong one from finish().
   ERR_clear_error();
   rejected_ = true;
   return {};
@@ -238,8 +243,9 @@ Result<void> Cipher::update(std::string_view data, Buffer& output) {
 Result<void> Cipher::finish(Buffer& output) {
   if (finished_) return make_error(Errc::invalid_state, "cipher");
   // These modes compute the tag in their one update, which an empty message needs too.
-  if (checks_tag_in_update() && !updated_) EDDY_TRY(update({}, output));
+  if (one_update_ && authenticated_ && !updated_) EDDY_TRY(update({}, output));
   finished_ = true;
+  if (one_update_ && !updated_) return make_error(Errc::no_message, "cipher");
 
   bool checking = authenticated_ && !encrypting_;
   if (checking && (rejected_ || !has_tag_)) return make_error(Errc::authentication_failed, "cipher");

@@ -32,6 +32,8 @@ Description describe(Errc code) {
       return {"ERR_CRYPTO_INVALID_STATE", "Invalid state"};
     case Errc::unexpected_data:
       return {"", "Trying to add data in unsupported state"};
+    case Errc::no_message:
+      return {"", "Unsupported state"};
     case Errc::authentication_failed:
       return {"", "Unsupported state or unable to authenticate data"};
     case Errc::invalid_key_data:

@@ -133,8 +133,18 @@ std::string decode_member(const Jwk& jwk, std::string_view name) {
   return bytes;
 }
 
+/// OpenSSL takes the numbers on trust, and its own check tests the primes, which takes far longer.
+bool has_factors_of_modulus(const Jwk& jwk) {
+  const auto number = [&](const char* name) { return to_number(decode_member(jwk, name), true); };
+  const Number n = number("n"), p = number("p"), q = number("q"), product(BN_new());
+  const NumberContext context(BN_CTX_secure_new());
+  return n && p && q && product && context && BN_mul(product.get(), p.get(), q.get(), context.get()) &&
+         BN_cmp(product.get(), n.get()) == 0;
+}
+
 Result<Key> rsa_from_jwk(const Jwk& jwk) {
   bool is_private = member(jwk, "d");
+  if (is_private && !has_factors_of_modulus(jwk)) return fail(Errc::invalid_jwk, importing);
   Params params;
   for (const Named& named : rsa_members_of(is_private)) {
     std::string bytes = decode_member(jwk, named.jwk);

@@ -52,7 +52,8 @@ struct CipherOptions {
 /// Encrypts or decrypts one message. For one thread at a time.
 ///
 /// When decrypting in an authenticated mode, trust no output until finish() has succeeded.
-/// CCM, SIV, XTS, ciphertext stealing and key wrapping take the whole message in one update().
+/// CCM, SIV, XTS, ciphertext stealing and key wrapping take the whole message in one update(), and refuse
+/// more.
 class Cipher {
  public:
   static Result<Cipher> create(const CipherAlgorithm& algorithm, Direction direction, std::string_view key,
@@ -81,13 +82,13 @@ class Cipher {
 
   Cipher(const CipherAlgorithm& algorithm, Direction direction);
   Result<void> size_tag(std::optional<std::size_t> size);
-  [[nodiscard]] bool checks_tag_in_update() const noexcept;
   [[nodiscard]] bool fits(std::size_t message_size) const noexcept;
 
   std::unique_ptr<evp_cipher_ctx_st, Free> context_;
   int mode_;
   bool encrypting_;
   bool authenticated_;
+  bool one_update_;
   bool has_tag_ = false;
   bool updated_ = false;
   bool rejected_ = false;

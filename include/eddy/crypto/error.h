@@ -20,6 +20,7 @@ enum class Errc {
   invalid_message_length,
   invalid_state,
   unexpected_data,
+  no_message,
   authentication_failed,
   invalid_key_data,
   invalid_jwk,
@@ -31,7 +32,6 @@ enum class Errc {
   needs_private_key,
   peer_key_too_small,
   peer_key_too_large,
-
   context_unsupported,
   invalid_name,
   unsupported,

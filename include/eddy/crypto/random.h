@@ -17,7 +17,7 @@ struct PrimeOptions {
   std::optional<std::string_view> remainder = {};
 };
 
-/// Takes seconds for thousands of bits, and minutes if `safe`.
+/// Takes seconds for thousands of bits, and minutes if `safe`. Options that no prime meets are EINVAL.
 Result<Buffer> generate_prime(int bits, const PrimeOptions& options = {});
 
 /// Wrong for at most one composite in 2^128.

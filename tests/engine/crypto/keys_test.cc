@@ -28,6 +28,16 @@ TEST_F(Crypto, KeysSurviveEveryEncoding) {
   }
 }
 
+TEST_F(Crypto, AJwkWhoseHalvesAreOfDifferentKeysIsRefused) {
+  const std::vector<Key> keys = one_of_each_signing_type(), others = one_of_each_signing_type();
+  for (std::size_t index = 0; index < keys.size(); ++index) {
+    // The first member of a name counts.
+    Jwk mixed = must(others[index].public_key().to_jwk());
+    for (const auto& member : must(keys[index].to_jwk())) mixed.push_back(member);
+    EXPECT_EQ(symbol(Key::from_jwk(mixed)), "ERR_CRYPTO_INVALID_JWK") << keys[index].type();
+  }
+}
+
 TEST_F(Crypto, ThePublicHalfGivesNothingPrivateAway) {
   for (const Key& key : one_of_each_signing_type()) {
     Key half = key.public_key();

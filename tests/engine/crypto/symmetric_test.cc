@@ -71,6 +71,16 @@ TEST_F(Crypto, DerivedKeysMatchTheirRfcs) {
   EXPECT_EQ(symbol(hkdf(digest("sha1"), "k", "", "", 255 * 20 + 1)), "ERR_CRYPTO_INVALID_KEYLEN");
 }
 
+TEST_F(Crypto, Pbkdf2AgreesWithTheOpensslProgramOnBothSidesOfABlock) {
+  for (const std::size_t size : {64, 65}) {
+    const std::string password(size, 'p');
+    EXPECT_EQ(text(pbkdf2(digest("sha256"), password, "salt", 3, 70)),
+              output_of("openssl kdf -binary -keylen 70 -kdfopt digest:sha256 -kdfopt salt:salt "
+                        "-kdfopt iter:3 -kdfopt pass:" +
+                        password + " PBKDF2"));
+  }
+}
+
 TEST_F(Crypto, GcmGivesThePublishedValues) {
   Cipher cipher = start("aes-128-gcm", Direction::encrypt, std::string(16, 0), std::string(12, 0));
   EXPECT_EQ(text(run(cipher, std::string(16, 0))), unhex("0388dace60b6a392f328c2b971b2fe78"));
@@ -109,15 +119,46 @@ TEST_F(Crypto, AuthenticatedModesAcceptOnlyTheRightTag) {
   }
 }
 
-TEST_F(Crypto, RandomBytesAndPrimes) {
+TEST_F(Crypto, ModesThatTakeOneUpdateRefuseTwoAndNone) {
+  const std::string message(32, 'm');
+  for (const char* name : {"aes-128-xts", "aes128-wrap", "id-aes128-wrap-pad", "aes-128-cbc-cts"}) {
+    SCOPED_TRACE(name);
+    const CipherInfo sizes = must(CipherAlgorithm::find(name)).info();
+    const std::string key = std::string(sizes.key_size - 1, 'k') + '!', iv(sizes.iv_size, 'n');
+    Cipher cipher = start(name, Direction::encrypt, key, iv);
+    Buffer sealed;
+    ASSERT_TRUE(cipher.update(message, sealed));
+    EXPECT_TRUE(is(cipher.update(message, sealed).error(), Errc::unexpected_data));
+    ASSERT_TRUE(cipher.finish(sealed));
+    Cipher decipher = start(name, Direction::decrypt, key, iv);
+    EXPECT_EQ(text(run(decipher, sealed.view())), message);
+    EXPECT_TRUE(is(start(name, Direction::encrypt, key, iv).finish(sealed).error(), Errc::no_message));
+  }
+}
+
+TEST_F(Crypto, RandomBytesDiffer) {
   std::string first(32, 0), second(32, 0);
   ASSERT_TRUE(fill_random(first) && fill_random(second));
   EXPECT_NE(first, second);
+}
+
+TEST_F(Crypto, APrimeHasItsSizeAndItsRemainder) {
   std::string prime = text(generate_prime(64, {.modulus = unhex("0100"), .remainder = "\7"}));
   EXPECT_EQ(prime.size(), 8U);
   EXPECT_EQ(prime.back(), 7);
   EXPECT_TRUE(must(is_prime(prime)));
   EXPECT_FALSE(must(is_prime(unhex("0231"))));  // 561, a Carmichael number
+}
+
+TEST_F(Crypto, ASearchThatCouldFindNoPrimeIsRefused) {
+  // By 12, a prime leaves 1, 5, 7 or 11, and a safe one leaves 11.
+  for (char remainder = 0; remainder < 12; ++remainder) {
+    PrimeOptions options{.modulus = "\x0c", .remainder = std::string_view(&remainder, 1)};
+    const bool possible = remainder % 2 != 0 && remainder % 3 != 0;
+    EXPECT_EQ(symbol(generate_prime(32, options)), possible ? "success" : "EINVAL") << +remainder;
+    options.safe = true;
+    EXPECT_EQ(symbol(generate_prime(32, options)), remainder == 11 ? "success" : "EINVAL") << +remainder;
+  }
 }
 
 }  // namespace
