@@ -20,15 +20,8 @@ constexpr unsigned long name_as_lines = ASN1_STRFLGS_ESC_2253 | ASN1_STRFLGS_ESC
                                         ASN1_STRFLGS_UTF8_CONVERT | XN_FLAG_SEP_MULTILINE | XN_FLAG_FN_SN;
 constexpr unsigned long name_as_rfc2253 = XN_FLAG_RFC2253 & ~ASN1_STRFLGS_ESC_MSB & ~ASN1_STRFLGS_ESC_CTRL;
 
-int refuse_passphrase(char*, int, int, void*) { return -1; }
-
-X509* read_pem(const Bio& bio) {
-  return bio ? PEM_read_bio_X509_AUX(bio.get(), nullptr, refuse_passphrase, nullptr) : nullptr;
-}
-
 std::string_view view(const ASN1_STRING* string) {
-  return {reinterpret_cast<const char*>(ASN1_STRING_get0_data(string)),
-          static_cast<std::size_t>(ASN1_STRING_length(string))};
+  return text_of(ASN1_STRING_get0_data(string), ASN1_STRING_length(string));
 }
 
 std::string object_text(const ASN1_OBJECT* object, bool numeric = true) {
@@ -156,7 +149,7 @@ Result<Certificate> Certificate::parse(std::string_view data) {
   // DER comes first, so that text inside a certificate cannot pass for another one.
   X509* certificate = data.starts_with('\x30') ? from_der(d2i_X509, data) : nullptr;
   ERR_clear_error();
-  if (!certificate) certificate = read_pem(read_from(data));
+  if (!certificate) certificate = read_certificate(read_from(data));
   EDDY_OPENSSL_TRY(parsing, certificate);
   return Certificate(certificate);
 }
@@ -165,7 +158,7 @@ Result<std::vector<Certificate>> Certificate::parse_all(std::string_view pem) {
   DiscardErrors discard;
   Bio bio = read_from(pem);
   std::vector<Certificate> all;
-  while (X509* certificate = read_pem(bio)) all.emplace_back(certificate);
+  while (X509* certificate = read_certificate(bio)) all.emplace_back(certificate);
   EDDY_OPENSSL_TRY(parsing,
                    !all.empty() && ERR_peek_last_error() == ERR_PACK(ERR_LIB_PEM, 0, PEM_R_NO_START_LINE));
   return all;

@@ -87,14 +87,14 @@ Result<Pkey> generate_any(const KeySpec& spec) {
   return generate_with(spec.type.c_str(), EVP_PKEY_keygen_init, params);
 }
 
-std::optional<std::string> text_of(const EVP_PKEY* key, const char* name) {
+std::optional<std::string> text_param(const EVP_PKEY* key, const char* name) {
   char text[80];
   if (!EVP_PKEY_get_utf8_string_param(key, name, text, sizeof text, nullptr)) return {};
   return text;
 }
 
 std::string pss_digest(const EVP_PKEY* key, const char* name) {
-  Result<Digest> digest = Digest::find(text_of(key, name).value_or("sha1"));
+  Result<Digest> digest = Digest::find(text_param(key, name).value_or("sha1"));
   return digest ? OBJ_nid2ln(EVP_MD_get_type(digest->native_handle())) : "";
 }
 
@@ -122,7 +122,7 @@ KeyDetails Key::details() const {
   const EVP_PKEY* key = key_.get();
   std::string kind = type();
   KeyDetails details;
-  if (kind == "ec") details.curve = text_of(key, OSSL_PKEY_PARAM_GROUP_NAME);
+  if (kind == "ec") details.curve = text_param(key, OSSL_PKEY_PARAM_GROUP_NAME);
   if (kind == "rsa" || kind == "rsa-pss") {
     details.modulus_bits = bits();
     details.exponent = to_hex(number_of(key, OSSL_PKEY_PARAM_RSA_E).get());

@@ -53,12 +53,10 @@ std::optional<Buffer> pem_block(std::string_view pem, const char* label) {
   if (pem.find(std::string("-----BEGIN ") + label) == pem.npos) return {};
   DiscardErrors discard;
   Bio bio = read_from(pem);
-  KeyEncoding no_passphrase;
   unsigned char* der = nullptr;
   long size = 0;
-  if (!bio || !PEM_bytes_read_bio(&der, &size, nullptr, label, bio.get(), give_passphrase, &no_passphrase))
-    return {};
-  Buffer block({reinterpret_cast<char*>(der), static_cast<std::size_t>(size)});
+  if (!bio || !PEM_bytes_read_bio(&der, &size, nullptr, label, bio.get(), no_passphrase, nullptr)) return {};
+  Buffer block(text_of(der, size));
   OPENSSL_free(der);
   return block;
 }

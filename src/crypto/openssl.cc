@@ -47,6 +47,10 @@ Result<Buffer> to_pem(const char* label, std::string_view der) {
   return Buffer(contents(bio));
 }
 
+X509* read_certificate(const Bio& bio) {
+  return bio ? PEM_read_bio_X509_AUX(bio.get(), nullptr, no_passphrase, nullptr) : nullptr;
+}
+
 Number to_number(std::string_view bytes, bool secret) {
   Number number(secret ? BN_secure_new() : BN_new());
   int size = static_cast<int>(std::min<std::size_t>(bytes.size(), INT_MAX));

@@ -64,6 +64,10 @@ inline const unsigned char* in(std::string_view data) noexcept {
 }
 inline unsigned char* out(char* data) noexcept { return reinterpret_cast<unsigned char*>(data); }
 
+inline std::string_view text_of(const unsigned char* data, std::size_t size) noexcept {
+  return {reinterpret_cast<const char*>(data), size};
+}
+
 /// A name that C can carry whole.
 inline bool is_c_string(std::string_view text) noexcept { return text.find('\0') == text.npos; }
 
@@ -75,6 +79,12 @@ Bio read_from(std::string_view data);
 Bio memory_bio();
 std::string_view contents(const Bio& bio);
 Result<Buffer> to_pem(const char* label, std::string_view der);
+
+/// For the PEM readers, which without a callback would ask the terminal.
+inline int no_passphrase(char*, int, int, void*) { return -1; }
+
+/// The next certificate in PEM, or null with the reason in OpenSSL's queue.
+X509* read_certificate(const Bio& bio);
 
 /// Null if it is too long. Secrets get the constant-time routines.
 Number to_number(std::string_view bytes, bool secret = false);

@@ -9,7 +9,9 @@
 
 namespace eddy::tls {
 
+using crypto::no_passphrase;
 using crypto::Owned;
+using crypto::text_of;
 
 struct Context::State {
   /// The members belong to `native`.
@@ -33,8 +35,6 @@ void add_default_authorities(X509_STORE* store);
 
 /// system_authorities() in DER, unparsed.
 const std::vector<std::string>& system_encodings();
-
-inline int no_passphrase(char*, int, int, void*) { return 0; }
 
 /// What OpenSSL's callbacks need, and what they leave to be reported once OpenSSL has returned.
 struct Stream::Handshake {
@@ -76,10 +76,6 @@ struct Callbacks {
   static unsigned client_key(SSL* ssl, const char* hint, char* identity, unsigned max_identity,
                              unsigned char* key, unsigned max_key);
 };
-
-inline std::string_view text_of(const unsigned char* data, std::size_t size) noexcept {
-  return {reinterpret_cast<const char*>(data), size};
-}
 
 inline crypto::Certificate share(X509* certificate) {
   X509_up_ref(certificate);

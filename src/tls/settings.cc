@@ -6,40 +6,6 @@ namespace {
 
 constexpr const char* configuring = "configure";
 
-class OwnCategory final : public NamedErrorCategory {
- public:
-  const char* name() const noexcept override { return "tls"; }
-  std::string symbol(int code) const override { return describe(code).first; }
-  std::string message(int code) const override { return describe(code).second; }
-
- private:
-  static std::pair<const char*, const char*> describe(int code) {
-    switch (static_cast<Errc>(code)) {
-      case Errc::truncated:
-        return {"ERR_TLS_TRUNCATED", "The connection ended without TLS's close_notify"};
-      case Errc::handshake_timeout:
-        return {"ERR_TLS_HANDSHAKE_TIMEOUT", "TLS handshake timeout"};
-      case Errc::too_many_renegotiations:
-        return {"ERR_TLS_SESSION_ATTACK", "TLS session renegotiation attack detected"};
-      case Errc::renegotiation_disabled:
-        return {"ERR_TLS_RENEGOTIATION_DISABLED", "TLS session renegotiation disabled for this socket"};
-      case Errc::no_host:
-        return {"ERR_TLS_REQUIRED_SERVER_NAME", "A host is needed to verify the server's certificate"};
-      case Errc::invalid_groups:
-        return {"ERR_CRYPTO_OPERATION_FAILED", "Failed to set ECDH curve"};
-      case Errc::invalid_dh_parameters:
-        return {"ERR_TLS_INVALID_DH_PARAMETERS", "Failed to parse DH parameters"};
-      case Errc::invalid_revocation_list:
-        return {"ERR_CRYPTO_OPERATION_FAILED", "Failed to parse CRL"};
-      case Errc::no_certificates:
-        return {"ERR_TLS_NO_CERTIFICATES", "Found no PEM certificate: DER and UTF-16 are not read"};
-      case Errc::invalid_protocol_name:
-        break;
-    }
-    return {"ERR_TLS_INVALID_ALPN_PROTOCOL", "An ALPN protocol's name must have from 1 to 255 bytes"};
-  }
-};
-
 Result<std::unique_ptr<Stream>> started(Role role, std::unique_ptr<eddy::Stream> lower, Context context,
                                         const StreamOptions& options) {
   Result<std::unique_ptr<Stream>> stream = Stream::create(lower->loop(), role, std::move(context), options);
@@ -48,11 +14,6 @@ Result<std::unique_ptr<Stream>> started(Role role, std::unique_ptr<eddy::Stream>
 }
 
 }  // namespace
-
-Error make_error(Errc code, const char* operation) noexcept {
-  static const OwnCategory category;
-  return {{static_cast<int>(code), category}, operation};
-}
 
 Result<std::unique_ptr<Stream>> Stream::connect(std::unique_ptr<eddy::Stream> lower, Context context,
                                                 const StreamOptions& options) {

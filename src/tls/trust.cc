@@ -1,4 +1,3 @@
-// Whom to trust, and the words for why not.
 #include <eddy/fs/directory.h>
 #include <eddy/fs/file.h>
 
@@ -74,8 +73,7 @@ std::vector<std::string> read_system_encodings() {
 Certificates read_pem(std::string_view pem) {
   const crypto::Bio bio = crypto::read_from(pem);
   Certificates found;
-  while (X509* next = bio ? PEM_read_bio_X509_AUX(bio.get(), nullptr, no_passphrase, nullptr) : nullptr)
-    found.emplace_back(next);
+  while (X509* next = crypto::read_certificate(bio)) found.emplace_back(next);
   return found;
 }
 
@@ -94,58 +92,7 @@ ExtraAuthorities read_extra_authorities() {
   return extra;
 }
 
-#define REASON(name) {X509_V_ERR_##name, #name}
-constexpr std::pair<int, const char*> reasons[] = {
-    REASON(CERT_CHAIN_TOO_LONG),
-    REASON(CERT_HAS_EXPIRED),
-    REASON(CERT_NOT_YET_VALID),
-    REASON(CERT_REJECTED),
-    REASON(CERT_REVOKED),
-    REASON(CERT_SIGNATURE_FAILURE),
-    REASON(CERT_UNTRUSTED),
-    REASON(CRL_HAS_EXPIRED),
-    REASON(CRL_NOT_YET_VALID),
-    REASON(CRL_SIGNATURE_FAILURE),
-    REASON(DEPTH_ZERO_SELF_SIGNED_CERT),
-    REASON(ERROR_IN_CERT_NOT_AFTER_FIELD),
-    REASON(ERROR_IN_CERT_NOT_BEFORE_FIELD),
-    REASON(ERROR_IN_CRL_LAST_UPDATE_FIELD),
-    REASON(ERROR_IN_CRL_NEXT_UPDATE_FIELD),
-    REASON(HOSTNAME_MISMATCH),
-    REASON(INVALID_CA),
-    REASON(INVALID_PURPOSE),
-    REASON(IP_ADDRESS_MISMATCH),
-    REASON(OUT_OF_MEM),
-    REASON(PATH_LENGTH_EXCEEDED),
-    REASON(SELF_SIGNED_CERT_IN_CHAIN),
-    REASON(UNABLE_TO_DECODE_ISSUER_PUBLIC_KEY),
-    REASON(UNABLE_TO_DECRYPT_CERT_SIGNATURE),
-    REASON(UNABLE_TO_DECRYPT_CRL_SIGNATURE),
-    REASON(UNABLE_TO_GET_CRL),
-    REASON(UNABLE_TO_GET_ISSUER_CERT),
-    REASON(UNABLE_TO_GET_ISSUER_CERT_LOCALLY),
-    REASON(UNABLE_TO_VERIFY_LEAF_SIGNATURE),
-};
-#undef REASON
-
-class VerificationCategory final : public NamedErrorCategory {
- public:
-  const char* name() const noexcept override { return "x509"; }
-  std::string message(int code) const override { return X509_verify_cert_error_string(code); }
-  std::string symbol(int code) const override {
-    for (const auto& [number, symbol] : reasons) {
-      if (number == code) return symbol;
-    }
-    return "UNSPECIFIED";
-  }
-};
-
 }  // namespace
-
-const NamedErrorCategory& verification_category() noexcept {
-  static const VerificationCategory instance;
-  return instance;
-}
 
 Certificates parse_authorities(std::string_view pem) {
   const crypto::DiscardErrors discard;

@@ -3,23 +3,19 @@
 #include <eddy/core/bytes.h>
 #include <eddy/core/result.h>
 #include <eddy/crypto/error.h>
+#include <eddy/text/digits.h>
 
-#include <gtest/gtest.h>
-
-#include <cstdio>
+#include "support/loop_test.h"
+#include "support/peers.h"
 
 namespace eddy::crypto::testing {
+
+using test::must;
 
 /// Also checks that the test left OpenSSL's error queue empty.
 class Crypto : public ::testing::Test {
   void TearDown() override { EXPECT_EQ(take_openssl_error("left").message(), "left: Operation failed"); }
 };
-
-template <class T>
-T must(Result<T> result) {
-  if (!result) ADD_FAILURE() << result.error().message();
-  return *std::move(result);
-}
 
 inline std::string text(Result<Buffer> result) { return std::string(must(std::move(result)).view()); }
 
@@ -29,19 +25,14 @@ std::string symbol(const Result<T>& result) {
 }
 
 inline std::string unhex(std::string_view digits) {
-  std::string bytes;
-  for (; !digits.empty(); digits.remove_prefix(2))
-    bytes += static_cast<char>(std::stoi(std::string(digits.substr(0, 2)), nullptr, 16));
+  std::string bytes(digits.size() / 2, '\0');
+  text::parse_hex(std::span(reinterpret_cast<const std::uint8_t*>(digits.data()), digits.size()), bytes);
   return bytes;
 }
 
 /// What a shell command prints.
 inline std::string output_of(const std::string& command) {
-  std::FILE* pipe = popen(command.c_str(), "r");
-  std::string output;
-  for (int c; (c = std::fgetc(pipe)) != EOF;) output += static_cast<char>(c);
-  EXPECT_EQ(pclose(pipe), 0) << command;
-  return output;
+  return test::run_program({"sh", {"-c", command}});
 }
 
 }  // namespace eddy::crypto::testing
