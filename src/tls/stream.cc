@@ -372,7 +372,7 @@ void Stream::encrypt(std::string_view data) {
   for (bool kernel_has_room = true; !data.empty() && !failed_;) {
     std::size_t written = 0;
     if (SSL_write_ex(ssl_, data.data(), std::min(data.size(), burst_bytes), &written) != 1)
-      fail(crypto::take_openssl_error("write"));
+      fail(crypto::take_openssl_error("encrypt"));  // After a failed "write", a handler would read on.
     data.remove_prefix(written);
     if (data.empty() || !kernel_has_room) continue;
     lower_->flush();

@@ -86,8 +86,8 @@ class Observer {
 ///
 /// It may be written to and ended at once: output waits for the handshake, which runs even while the stream
 /// is paused. Small writes of one batch share a record, and an idle stream holds no buffer. end() sends
-/// close_notify and half-closes. After a failure of TLS itself, which on_error reports as "handshake" or
-/// "read", nothing more is read or written.
+/// close_notify and half-closes. After a failure of TLS itself, which on_error reports as "handshake",
+/// "read" or "encrypt", nothing more is read or written.
 class Stream final : public eddy::Stream, private Handle, private StreamHandler {
  public:
   /// create() and start() together.
