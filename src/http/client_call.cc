@@ -13,10 +13,6 @@ bool is_one_of(std::string_view method, std::initializer_list<std::string_view> 
   return std::ranges::find(methods, method) != methods.end();
 }
 
-char* put_chunk(char* out, std::string_view data) noexcept {
-  return data.empty() ? out : put(put(put_chunk_size(out, data.size()), data), line_end);
-}
-
 template <class Sink, class Put>
 void fill(Sink& sink, std::size_t max_bytes, Put put_bytes) {
   char* const begin = sink.prepare(max_bytes).data();
@@ -67,7 +63,7 @@ Result<void> Call::compose(const Request& request, std::string_view host, std::s
   if (chunked_) {
     Buffer framed;
     fill(framed, body.size() + 2 * max_chunk_framing_bytes,
-         [&](char* out) { return put(put(put_chunk(out, body), last_chunk), line_end); });
+         [&](char* out) { return put_last_chunk(put_chunk(out, body), {}); });
     whole_body_ = std::move(framed);
   } else if (!empty) {
     whole_body_ = Bytes::copy(body);
@@ -106,8 +102,8 @@ Result<void> Call::end(Fields trailers) {
   if (chunked_) {
     const Result<CheckedFields> checked = check_fields(trailers);
     EDDY_TRY(checked);
-    output(last_chunk.size() + checked->size_bytes + line_end.size(),
-           [&](char* out) { return put(put_fields(put(out, last_chunk), trailers), line_end); });
+    output(checked->size_bytes + max_chunk_framing_bytes,
+           [&](char* out) { return put_last_chunk(out, trailers); });
   } else if (!trailers.empty()) {
     return misuse(Fault::length_after_coding);
   }

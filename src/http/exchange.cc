@@ -150,10 +150,8 @@ Result<void> Exchange::begin(unsigned status, Fields fields) { return send_head(
     if (data.size() > *remaining_bytes_) return misuse(Fault::length_mismatch);
     *remaining_bytes_ -= data.size();
   }
-  output(data.size() + max_chunk_framing_bytes, [&](char* out) {
-    return plan_ & plan::chunked ? put(put(put_chunk_size(out, data.size()), data), line_end)
-                                 : put(out, data);
-  });
+  output(data.size() + max_chunk_framing_bytes,
+         [&](char* out) { return plan_ & plan::chunked ? put_chunk(out, data) : put(out, data); });
   return {};
 }
 
@@ -168,8 +166,8 @@ Result<void> Exchange::end(Fields trailers) {
 [[gnu::noinline]] Result<void> Exchange::send_last_chunk(Fields trailers) {
   const Result<CheckedFields> checked = check_fields(trailers);
   if (!checked) return checked.error();
-  output(last_chunk.size() + checked->size_bytes + line_end.size(),
-         [&](char* out) { return put(put_fields(put(out, last_chunk), trailers), line_end); });
+  output(checked->size_bytes + max_chunk_framing_bytes,
+         [&](char* out) { return put_last_chunk(out, trailers); });
   return {};
 }
 

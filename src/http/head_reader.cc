@@ -324,7 +324,7 @@ inline Fault HeadReader::read_fields(Cursor& cursor) {
   for (Field& field : fields_) {
     char* const begin = held_.data() + (field.value.data() - held_.data());
     char* const end = std::remove_if(begin, begin + field.value.size(), is_line_break);
-    field.value = without_trailing_blanks({std::find_if_not(begin, end, is_blank), end});
+    field.value = without_blanks({begin, end});
   }
 }
 

@@ -51,10 +51,9 @@ bool equals_ignoring_case(std::string_view text, std::string_view lower_case) no
 }
 
 [[gnu::noinline]] std::string_view take_list_element(std::string_view& list) noexcept {
-  std::string_view element = list.substr(0, list.find(','));
+  const std::string_view element = list.substr(0, list.find(','));
   list.remove_prefix(std::min(list.size(), element.size() + 1));
-  while (!element.empty() && is_blank(element.front())) element.remove_prefix(1);
-  return without_trailing_blanks(element);
+  return without_blanks(element);
 }
 
 [[gnu::noinline]] bool list_contains(std::string_view list, std::string_view lower_case) noexcept {

@@ -29,6 +29,11 @@ constexpr std::string_view without_trailing_blanks(std::string_view text) noexce
   return text;
 }
 
+constexpr std::string_view without_blanks(std::string_view text) noexcept {
+  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
+  return without_trailing_blanks(text);
+}
+
 using Lanes [[gnu::vector_size(16)]] = unsigned char;
 
 // The classes of bytes that skip() passes. `doubtful` marks at least the lanes that are outside the class.

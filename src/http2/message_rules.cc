@@ -3,7 +3,6 @@
 #include <nghttp2/nghttp2.h>
 
 #include <algorithm>
-#include <charconv>
 #include <utility>
 
 namespace eddy::http2 {
@@ -35,18 +34,10 @@ bool is_pseudo_value(Field field) noexcept {
   return passes(nghttp2_check_header_value_rfc9113, value);
 }
 
-bool concerns_one_hop(Field field) noexcept {
-  const auto [name, value] = field;
-  return name == "connection" || name == "keep-alive" || name == "proxy-connection" ||
-         name == "transfer-encoding" || name == "upgrade" ||
-         (name == "te" && !http::equals_ignoring_case(value, "trailers"));
-}
-
-std::optional<std::uint64_t> to_number(string_view text) noexcept {
+std::optional<std::uint64_t> to_number(string_view digits) noexcept {
   std::uint64_t number = 0;
-  const auto [end, problem] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (problem != std::errc() || end != text.data() + text.size()) return std::nullopt;
-  return number;
+  return http::parse_content_length(digits, number) == http::Fault::none ? std::optional(number)
+                                                                         : std::nullopt;
 }
 
 /// The fields that decide what a block means. An absent one is empty.
@@ -93,6 +84,11 @@ struct Summary {
 
 }  // namespace
 
+bool concerns_one_hop(string_view name) noexcept {
+  return name == "connection" || name == "keep-alive" || name == "proxy-connection" ||
+         name == "transfer-encoding" || name == "upgrade" || name == "te";
+}
+
 FieldVerdict judge_field(Field field, bool allow_padded_values) noexcept {
   const auto [name, value] = field;
   if (is_pseudo(name)) return is_pseudo_value(field) ? FieldVerdict::valid : FieldVerdict::malformed;
@@ -100,7 +96,8 @@ FieldVerdict judge_field(Field field, bool allow_padded_values) noexcept {
     const bool has_capital = std::ranges::any_of(name, [](char c) { return c >= 'A' && c <= 'Z'; });
     return has_capital ? FieldVerdict::malformed : FieldVerdict::invalid;
   }
-  if (concerns_one_hop(field)) return FieldVerdict::malformed;
+  if (concerns_one_hop(name) && !(name == "te" && http::equals_ignoring_case(value, "trailers")))
+    return FieldVerdict::malformed;
   const auto check = name == "host"        ? nghttp2_check_authority
                      : allow_padded_values ? nghttp2_check_header_value
                                            : nghttp2_check_header_value_rfc9113;

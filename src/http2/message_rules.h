@@ -14,6 +14,9 @@ enum class FieldVerdict : std::uint8_t {
   malformed,  ///< The message is not.
 };
 
+/// The fields of HTTP/1 that HTTP/2 forbids, but for a request's "te: trailers" (section 8.2.2).
+[[nodiscard]] bool concerns_one_hop(std::string_view lower_case_name) noexcept;
+
 [[nodiscard]] FieldVerdict judge_field(Field field, bool allow_padded_values) noexcept;
 
 /// Follows the message that arrives on one stream. Each check returns false if it is malformed.

@@ -161,7 +161,7 @@ std::optional<std::uint64_t> parse_position(std::string_view digits) noexcept {
 std::optional<Range> parse_range(std::string_view text, std::uint64_t size) noexcept {
   if (!same_name(take_until(text, '='), "bytes") || text.find('-') == std::string_view::npos)
     return std::nullopt;
-  const std::string_view first_text = trim(take_until(text, '-'));
+  const std::string_view first_text = without_blanks(take_until(text, '-'));
   const std::optional<std::uint64_t> first = parse_position(first_text);
   const std::optional<std::uint64_t> last = parse_position(text);
   if (first_text.empty() && last) return Range{size - std::min(*last, size), size};

@@ -3,6 +3,7 @@
 
 #include <unordered_map>
 
+#include "http2/message_rules.h"
 #include "web/call.h"
 #include "web/syntax.h"
 
@@ -11,12 +12,6 @@ namespace {
 
 using http2::Code;
 using http2::StreamId;
-
-/// RFC 9113, section 8.2.2.
-bool is_about_the_connection(std::string_view name) noexcept {
-  return name == "connection" || name == "keep-alive" || name == "proxy-connection" ||
-         name == "transfer-encoding" || name == "upgrade" || name == "te";
-}
 
 class Http2Call final : public Call {
  public:
@@ -57,7 +52,7 @@ class Http2Call final : public Call {
     // The session has checked that it is a number, and holds the client to it.
     if (const std::optional<std::string_view> length = head.fields.find("content-length")) {
       head.framing = http::Framing::length;
-      std::from_chars(length->data(), length->data() + length->size(), head.content_length);
+      std::ignore = http::parse_content_length(*length, head.content_length);
     }
     awaits_continue_ = same_name(head.fields.find("expect").value_or(""), "100-continue");
     if (const Duration limit = service().options.timeouts.request; limit > Duration::zero()) {
@@ -95,7 +90,7 @@ class Http2Call final : public Call {
     for (const http::Field& field : fields) {
       char* const letters = arena_.allocate(field.name.size());
       const std::string_view name(letters, std::ranges::transform(field.name, letters, lower_case).out);
-      if (!is_about_the_connection(name)) block.push_back({name, trim(field.value)});
+      if (!http2::concerns_one_hop(name)) block.push_back({name, without_blanks(field.value)});
     }
     if (!(checked->facts & http::fact::has_date)) block.push_back({"date", http::current_date()});
     if (body && !has_length && !http::status_forbids_body(status))

@@ -9,7 +9,7 @@ namespace {
 
 bool is_json_type(std::string_view type) noexcept {
   constexpr std::string_view suffix = "+json";
-  type = trim(take_until(type, ';'));
+  type = without_blanks(take_until(type, ';'));
   return same_name(type, "application/json") ||
          (type.size() > suffix.size() && same_name(type.substr(type.size() - suffix.size()), suffix));
 }

@@ -43,7 +43,7 @@ std::optional<std::string_view> Request::cookie(std::string_view name) const noe
     if (!same_name(field.name, "cookie")) continue;
     for (std::string_view rest = field.value; !rest.empty();) {
       std::string_view pair = take_until(rest, ';');
-      if (trim(take_until(pair, '=')) == name) return trim(pair);
+      if (without_blanks(take_until(pair, '=')) == name) return without_blanks(pair);
     }
   }
   return std::nullopt;

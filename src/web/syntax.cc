@@ -16,11 +16,6 @@ std::optional<char> escaped_byte(std::string_view text, std::size_t at) noexcept
 
 }  // namespace
 
-std::string_view trim(std::string_view text) noexcept {
-  text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
-  return text.substr(0, text.find_last_not_of(" \t") + 1);
-}
-
 bool has_valid_escapes(std::string_view text) noexcept {
   for (std::size_t at = 0; at < text.size(); ++at) {
     if (text[at] == '%' && escaped_byte(text, at).value_or('\0') == '\0') return false;

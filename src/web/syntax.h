@@ -1,10 +1,13 @@
 #pragma once
 
+#include "http/scan.h"
 #include "web/arena.h"
 
 // The small pieces of text that requests and responses are made of.
 
 namespace eddy::web {
+
+using http::without_blanks;
 
 /// The index of the first `wanted`, or the size. In text as short as a path, a loop is quicker than memchr.
 inline std::size_t index_of(std::string_view text, char wanted) noexcept {
@@ -43,8 +46,6 @@ inline std::string_view take_until(std::string_view& text, char separator) noexc
   text.remove_prefix(std::min(taken.size() + 1, text.size()));
   return taken;
 }
-
-std::string_view trim(std::string_view text) noexcept;
 
 /// Whether each percent sign begins an escape, and none stands for a zero byte.
 bool has_valid_escapes(std::string_view text) noexcept;

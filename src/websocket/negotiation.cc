@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "http/scan.h"
+
 namespace eddy::websocket {
 namespace {
 
@@ -30,10 +32,9 @@ std::string_view take_until(std::string_view& text, char separator) {
     if (text[end] == '"') quoted = !quoted;
     if (quoted && text[end] == '\\') ++end;
   }
-  std::string_view item = text.substr(0, end);
+  const std::string_view item = text.substr(0, end);
   text.remove_prefix(std::min(end + 1, text.size()));
-  item.remove_prefix(std::min(item.find_first_not_of(" \t"), item.size()));
-  return item.substr(0, item.find_last_not_of(" \t") + 1);
+  return http::without_blanks(item);
 }
 
 std::optional<int> parse_window_bits(std::string_view value) {

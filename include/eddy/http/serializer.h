@@ -96,6 +96,17 @@ char* put_head_end(char* out, Plan plan, const PlannedValues& values) noexcept;
 /// What precedes a chunk of `size` bytes, which must not be zero. A line_end follows the data.
 char* put_chunk_size(char* out, std::uint64_t size) noexcept;
 
+/// Nothing for empty `data`, since an empty chunk would end the body.
+inline char* put_chunk(char* out, std::string_view data) noexcept {
+  return data.empty() ? out : put(put(put_chunk_size(out, data.size()), data), line_end);
+}
+
+/// Ends a chunked body, in at most max_chunk_framing_bytes besides `trailers`, which have passed
+/// check_fields().
+inline char* put_last_chunk(char* out, Fields trailers) noexcept {
+  return put(put_fields(put(out, last_chunk), trailers), line_end);
+}
+
 /// The time now, as "Sun, 06 Nov 1994 08:49:37 GMT". Valid until this thread's next call.
 [[nodiscard]] std::string_view current_date() noexcept;
 
