@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "http/client_connection.h"
+#include "http/client_origin.h"
 
 namespace eddy::http {
 namespace {

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <charconv>
 
+#include "http/client_origin.h"
+
 namespace eddy::http {
 namespace {
 

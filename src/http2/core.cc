@@ -8,36 +8,6 @@ namespace {
 constexpr int max_rounds = 8;
 constexpr std::size_t max_kept_payload_bytes = 16 * 1024;
 
-static_assert(static_cast<int>(Fault::protocol) == NGHTTP2_ERR_PROTO);
-static_assert(static_cast<int>(Fault::out_of_stream_ids) == NGHTTP2_ERR_STREAM_ID_NOT_AVAILABLE);
-static_assert(static_cast<int>(Fault::stream_closed) == NGHTTP2_ERR_STREAM_CLOSED);
-static_assert(static_cast<int>(Fault::already_answered) == NGHTTP2_ERR_INVALID_STREAM_STATE);
-static_assert(static_cast<int>(Fault::bad_preface) == NGHTTP2_ERR_BAD_CLIENT_MAGIC);
-
-class Category final : public std::error_category {
- public:
-  const char* name() const noexcept override { return "http2"; }
-
-  std::string message(int code) const override {
-    switch (static_cast<Fault>(code)) {
-      case Fault::too_many_invalid_frames:
-        return "Too many invalid HTTP/2 frames";
-      case Fault::too_many_rejected_streams:
-        return "Too many rejected HTTP/2 streams";
-      case Fault::too_many_resets:
-        return "HTTP/2 streams were reset too fast";
-      default:
-        return nghttp2_strerror(code);
-    }
-  }
-};
-
-struct FieldPrefix {
-  std::uint32_t name_size;
-  std::uint32_t value_size;
-  bool sensitive;
-};
-
 void configure(nghttp2_option* option, const Options& options) {
   const Limits& limits = options.limits;
   nghttp2_option_set_no_auto_window_update(option, 1);
@@ -57,33 +27,6 @@ void configure(nghttp2_option* option, const Options& options) {
 }
 
 }  // namespace
-
-const std::error_category& error_category() noexcept {
-  static const Category category;
-  return category;
-}
-
-void FieldBlock::append(Buffer& block, Field field, bool sensitive) {
-  const FieldPrefix prefix{static_cast<std::uint32_t>(field.name.size()),
-                           static_cast<std::uint32_t>(field.value.size()), sensitive};
-  block.append({reinterpret_cast<const char*>(&prefix), sizeof prefix});
-  block.append(field.name);
-  block.append(field.value);
-}
-
-Headers FieldBlock::read(std::string_view block) {
-  fields_.clear();
-  sensitive_.clear();
-  while (!block.empty()) {
-    FieldPrefix prefix{};
-    std::memcpy(&prefix, block.data(), sizeof prefix);
-    block.remove_prefix(sizeof prefix);
-    if (prefix.sensitive) sensitive_.push_back(static_cast<std::uint32_t>(fields_.size()));
-    fields_.push_back({block.substr(0, prefix.name_size), block.substr(prefix.name_size, prefix.value_size)});
-    block.remove_prefix(std::size_t{prefix.name_size} + prefix.value_size);
-  }
-  return {Fields(fields_.data(), fields_.size()), sensitive_};
-}
 
 Session::Core::Core(Stream& stream, Role side, SessionHandler& listener, const Options& options)
     : Handle(stream.loop()),

@@ -7,37 +7,12 @@
 
 #include <unordered_map>
 
+#include "http2/body_queue.h"
+#include "http2/field_block.h"
 #include "http2/frame_batch.h"
 #include "http2/message_rules.h"
 
 namespace eddy::http2 {
-
-/// Body bytes that wait for the peer's window.
-class BodyQueue {
- public:
-  [[nodiscard]] std::size_t size() const noexcept { return size_; }
-  void push(Bytes data);
-
-  void move_to(FrameBatch& batch, std::size_t size);
-
- private:
-  std::vector<Bytes> pieces_;
-  std::size_t first_ = 0;
-  std::size_t size_ = 0;
-};
-
-/// An owned copy of a block of fields.
-class FieldBlock {
- public:
-  static void append(Buffer& block, Field field, bool sensitive);
-
-  /// The result borrows from `block` and from this object.
-  Headers read(std::string_view block);
-
- private:
-  std::vector<Field> fields_;
-  std::vector<std::uint32_t> sensitive_;
-};
 
 /// What a session keeps for a stream that its handler knows of.
 struct Exchange {

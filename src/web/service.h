@@ -67,6 +67,9 @@ class Service : public std::enable_shared_from_this<Service> {
   bool draining_ = false;
 };
 
+/// Options::address, or its default.
+Result<Address> address_in(const Options& options);
+
 /// A connection whose protocol is known. `socket` is at the bottom of `stream`.
 struct Arrival {
   std::unique_ptr<Stream> stream;
