@@ -9,7 +9,7 @@ namespace eddy::web {
 struct Workers::State {
   explicit State(const WorkerOptions& options)
       : pool({.max_threads_per_lane = options.threads}),
-        capacity(std::max(options.queue, options.threads + options.queue)) {}
+        capacity(std::max(options.queue, options.threads + options.queue)) {}  // The sum may wrap.
 
   Pool pool;
   const std::size_t capacity;

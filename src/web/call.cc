@@ -7,12 +7,6 @@
 #include "web/syntax.h"
 
 namespace eddy::web {
-namespace {
-
-/// A larger body that the response owns is sent in slices.
-constexpr std::size_t max_queued_body_bytes = 256 * 1024;
-
-}  // namespace
 
 Call::Engagement::Engagement(Call& call) : call_(call.shared_from_this()) {
   call.retain();

@@ -13,6 +13,31 @@ namespace {
 using http2::Code;
 using http2::StreamId;
 
+/// HTTP/2 may send each cookie in a field of its own, where an application expects one for all (RFC 9113,
+/// section 8.2.3). If so, this points `fields` at a list with one, which lasts as long as this object.
+class JoinedCookies {
+ public:
+  explicit JoinedCookies(http::Fields& fields) {
+    if (std::ranges::count(fields, name, &http::Field::name) < 2) return;
+    for (const http::Field& field : fields) {
+      if (field.name != name) {
+        list_.push_back(field);
+      } else {
+        cookies_.append(cookies_.empty() ? "" : "; ").append(field.value);
+      }
+    }
+    list_.push_back({name, cookies_});
+    fields = {list_.data(), list_.size()};
+  }
+  JoinedCookies(const JoinedCookies&) = delete;
+
+ private:
+  static constexpr std::string_view name = "cookie";
+
+  std::vector<http::Field> list_;
+  std::string cookies_;
+};
+
 class Http2Call final : public Call {
  public:
   Http2Call(Service& service, http2::Session& session, StreamId id)
@@ -27,6 +52,7 @@ class Http2Call final : public Call {
       if (fields[0].name == ":authority") authority_ = fields[0].value;
     }
     head.fields = {fields.data(), fields.size()};
+    const JoinedCookies joined(head.fields);
     is_head_ = head.method == "HEAD";
     if (!block.last) expect_body(head);
     dispatch(head, socket);
@@ -170,6 +196,7 @@ class Http2Peer final : public Peer, private http2::SessionHandler, private Stre
 
   void on_head(StreamId id, const http2::Head& head) override {
     if (head.kind != http2::HeadKind::request) return on_body(id, {}, true);
+    if (!session_->writable(id)) return;  // Its reset came with it, so nobody is left to answer.
     const auto call = std::make_shared<Http2Call>(service_, *session_, id);
     calls_.emplace(id, call);
     call->serve(head, *arrival_.socket);

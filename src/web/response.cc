@@ -12,10 +12,10 @@ thread_local std::unique_ptr<Response::State> spare_state;
 /// `content_type` outlives the response.
 void fill(Response::State& state, std::string_view content_type, Content& body) {
   state.fields.push_back({"Content-Type", content_type});
-  if (body.given.empty()) {
+  if (body.given.empty() && body.lent.size() <= max_queued_body_bytes) {
     state.body = state.arena.copy(body.lent);
   } else {
-    state.given = std::move(body.given);
+    state.given = body.given.empty() ? Bytes::copy(body.lent) : std::move(body.given);
     state.body = state.given.view();
   }
 }

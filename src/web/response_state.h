@@ -8,6 +8,9 @@ namespace eddy::web {
 
 class Call;
 
+/// A larger body is always in `given`, and is sent in slices, as fast as the client takes them.
+inline constexpr std::size_t max_queued_body_bytes = 256 * 1024;
+
 struct Response::State {
   unsigned status = 0;
   std::vector<http::Field> fields;

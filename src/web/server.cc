@@ -1,4 +1,5 @@
 #include <eddy/async/combinators.h>
+#include <eddy/crypto/error.h>
 #include <eddy/fs/file.h>
 
 #include <cstdlib>
@@ -46,9 +47,12 @@ Result<tls::Context> load_tls(const std::string& chain_path, const std::string& 
   if (!key_text) return Error{key_text.error().code, "read the private key"};
   const Result<tls::Certificates> chain = crypto::Certificate::parse_all(chain_text->view());
   if (!chain) return Error{chain.error().code, "read the certificate chain"};
-  if (chain->empty()) return Error::system(EBADMSG, "read the certificate chain");
   const Result<crypto::Key> key = crypto::Key::parse_private(key_text->view());
   if (!key) return Error{key.error().code, "read the private key"};
+  // OpenSSL compares only a key of the certificate's own type, and with another fails every handshake.
+  const Result<crypto::Key> certified = chain->front().public_key();
+  if (!certified || !certified->matches(*key))
+    return crypto::make_error(crypto::Errc::invalid_key_data, "match the private key to the certificate");
   return tls::Context::create({.chains = {*chain}, .keys = {*key}});
 }
 

@@ -28,6 +28,19 @@ Task<std::string> output_of(std::string line) {
   co_return std::string(output.out.view()) + (code == 0 ? "" : "exit " + std::to_string(code));
 }
 
+enum class Frame : char { headers = 1, reset = 3, settings, goaway = 7 };
+
+/// A short HTTP/2 frame. One of headers is a whole request.
+std::string frame(Frame type, char stream, const std::string& payload = "") {
+  const char flags = type == Frame::headers ? 5 : 0;
+  return std::string{0, 0,     static_cast<char>(payload.size()), static_cast<char>(type), flags, 0, 0,
+                     0, stream} +
+         payload;
+}
+
+const std::string opening = "PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n" + frame(Frame::settings, 0);
+const std::string get = "\x82\x86\x84\x01\x01z";  // In HPACK, GET http://z/.
+
 class Peers : public CoroutineTest {
  public:
   Peers() {
@@ -43,6 +56,8 @@ class Peers : public CoroutineTest {
       return web::text(std::to_string(request.http_version()) + " " + host)
           .with_header("Keep-Alive", "max=9");
     });
+    site.app.get("/cookies",
+                 [](Request& request) { return web::text(request.header("cookie").value_or("")); });
     site.app.post("/echo", [](Request& request) { return web::stream(request.body(UINT64_MAX)); });
     site.app.post("/size",
                   [](Request&, std::string_view body) { return web::text(std::to_string(body.size())); });
@@ -102,6 +117,30 @@ EDDY_CO_TEST(Peers, NghttpRunsManyStreamsThroughSmallWindows) {
   EXPECT_EQ(site.log, Lines());
 }
 
+EDDY_CO_TEST(Peers, CookiesThatHttp2SendsApartAreOneHeader) {
+  Site site;
+  t.start(site, false);
+  EXPECT_EQ(co_await output_of("nghttp -H cookie:a=1 -H x:y -H cookie:b=2 " + site.origin + "/cookies"),
+            "a=1; b=2");
+}
+
+EDDY_CO_TEST(Peers, AnHttp2RequestThatComesWithItsResetIsNeitherHandledNorLogged) {
+  int handled = 0;
+  Site site;
+  site.app.get("/", [&](Request&) { return web::text("answer " + std::to_string(++handled)); });
+  site.start();
+  const std::string cancel("\0\0\0\x08", 4);
+  Connection connection = co_await site.dial(opening + frame(Frame::headers, 1, get) +
+                                             frame(Frame::reset, 1, cancel) + frame(Frame::headers, 3, get));
+  for (std::string heard; heard.find("answer") == std::string::npos;) {
+    const Bytes part = must(co_await connection.read());
+    if (part.empty()) fail_now("The second request got no answer.");
+    heard += part.view();
+  }
+  EXPECT_EQ(handled, 1);
+  EXPECT_EQ(site.log, Lines());
+}
+
 EDDY_CO_TEST(Peers, AnHttp2ClientThatGoesCancelsAndAStopLetsStreamsFinish) {
   Site site;
   bool streaming = false;
@@ -131,8 +170,15 @@ EDDY_CO_TEST(Peers, ConnectionsThatSayNothingAreClosed) {
   t.start(site, false, {.timeouts = {.head = 2ms, .linger = 2ms}});
   EXPECT_EQ(co_await site.converse(""), "");
   EXPECT_EQ(co_await site.converse("PRI"), "");
-  const std::string empty_settings("\0\0\0\4\0\0\0\0\0", 9);
-  std::ignore = co_await site.converse("PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n" + empty_settings);
+  std::ignore = co_await site.converse(opening);  // That it ends is all: it may not have been read by then.
+}
+
+EDDY_CO_TEST(Peers, AnIdleHttp2ConnectionIsToldToGoAway) {
+  Site site;
+  t.start(site, false, {.timeouts = {.idle = 2ms}});
+  const std::string answer = co_await site.converse(opening + frame(Frame::headers, 1, get));
+  const std::string after_the_first_without_error("\0\0\0\1\0\0\0\0", 8);
+  EXPECT_TRUE(answer.ends_with(frame(Frame::goaway, 0, after_the_first_without_error)));
 }
 
 EDDY_CO_TEST(Peers, TheClientVerifiesTheServer) {
@@ -142,8 +188,15 @@ EDDY_CO_TEST(Peers, TheClientVerifiesTheServer) {
   site.client = web::Client({.tls = trusting(localhost_identity())});
   EXPECT_EQ(summary(co_await site.client.post(site.origin + "/size", "a/b", "four")), "200 4");
   EXPECT_EQ(outcome_of(co_await timeout(1ms, site.client.get(site.origin + "/hang"))), "ETIMEDOUT");
-  EXPECT_STREQ(web::load_tls(t.scratch / "chain.pem", t.scratch / "chain.pem").error().operation,
-               "read the private key");
+}
+
+TEST_P(Peers, LoadingAnIdentitySaysWhatIsWrongWithItsKey) {
+  const auto failure = [&](const char* key) {
+    return web::load_tls(scratch / "chain.pem", scratch / key).error().operation;
+  };
+  EXPECT_STREQ(failure("chain.pem"), "read the private key");
+  scratch.put("other.pem", must(must(crypto::Key::generate({.type = "ed25519"})).encode({})).view());
+  EXPECT_STREQ(failure("other.pem"), "match the private key to the certificate");
 }
 
 }  // namespace

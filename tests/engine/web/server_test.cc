@@ -97,14 +97,24 @@ EDDY_CO_TEST(Serving, AClientThatStopsReadingIsCutOffButASilentSourceIsNot) {
     if (part.empty()) fail_now("The first response was cut off.");
     heard += part.view();
   }
-  while (site.log.empty()) must(co_await sleep(1ms));
+  co_await until([&] { return !site.log.empty(); });
   site.log.clear();
 
   const web::ClientRequest request = site.request("GET /endless");
   const web::StreamedResponse response = must(co_await site.client.open(request));
-  while (site.log.empty()) must(co_await sleep(1ms));
+  co_await until([&] { return !site.log.empty(); });
   EXPECT_EQ(site.log[0], "GET /endless: The response was cut off: send: Connection timed out");
   EXPECT_FALSE(co_await size_of(response.body()));
+}
+
+EDDY_CO_TEST(Serving, AClientThatStopsReadingALargeBodyIsCutOffThoughItWasLent) {
+  const std::string large(32 << 20, 'x');
+  Site site;
+  site.app.get("/", [&](Request&) { return web::text(large); });
+  site.start({.send_timeout = 10ms});
+  const Connection connection = co_await site.dial("GET / HTTP/1.1\r\nHost: a\r\n\r\n");
+  co_await until([&] { return !site.log.empty(); });
+  EXPECT_EQ(site.log, Lines{"GET /: The response was cut off: send: Connection timed out"});
 }
 
 EDDY_CO_TEST(Serving, AHalfReadBodyDoesNotHoldUpTheNextRequest) {
