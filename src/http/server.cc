@@ -41,7 +41,12 @@ void Server::serve(std::unique_ptr<Stream> stream) {
 
 void Server::close(Callback closed) {
   listener_ = nullptr;
-  closed_ = std::move(closed);
+  if (closed) {
+    closed_ = [earlier = std::move(closed_), closed = std::move(closed)]() mutable {
+      if (earlier) earlier();
+      closed();
+    };
+  }
   for (std::optional<ServerConnection>& connection : connections_) connection->drain();
   report_if_closed();
 }

@@ -14,7 +14,8 @@ Native start(const std::string& url) {
       "client_encoding",  "connect_timeout",           "keepalives_idle", "keepalives_interval",
       "keepalives_count", "fallback_application_name", "dbname",          nullptr};
   const char* const values[] = {
-      "UTF8", std::getenv("PGCONNECT_TIMEOUT") ? nullptr : "10", "30", "10", "3", "eddy", url.c_str()};
+      "UTF8", std::getenv("PGCONNECT_TIMEOUT") ? nullptr : "10", "30", "10", "3", "eddy", url.c_str(),
+      nullptr};
   return Native(PQconnectStartParams(names, values, true));
 }
 
@@ -39,7 +40,8 @@ Dialer::Dialer(Loop& loop, eddy::Pool& pool, std::string url, Done done)
         ::shutdown(socket_.get(), SHUT_RDWR);
         poll();
       }) {
-  run_on_pool([url = std::move(url)] {
+  run_on_pool([url = std::move(url)]() -> eddy::Result<Step> {
+    if (url.find('\0') != std::string::npos) return eddy::Error::system(EINVAL, "parse URL");
     Native native = start(url);
     const bool started = PQstatus(native.get()) != CONNECTION_BAD;
     return Step{std::move(native), started ? PGRES_POLLING_WRITING : PGRES_POLLING_FAILED};

@@ -15,7 +15,7 @@ constexpr Duration growth_pause = std::chrono::seconds(1);
 class PoolState final : public Target, private Holder, private Owner {
  public:
   PoolState(std::string url, PoolOptions options) : url_(std::move(url)), options_(std::move(options)) {
-    EDDY_ASSERT(options_.max_connections > 0 && url_.find('\0') == std::string::npos);
+    EDDY_ASSERT(options_.max_connections > 0);
     growth_timer_.set_referenced(false);
   }
 

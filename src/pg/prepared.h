@@ -23,7 +23,10 @@ class PreparedSet {
   Choice choose(std::string_view sql) {
     if (const auto known = entries_.find(sql); known != entries_.end())
       return known->second.ready ? known->second : Choice();
-    if (on_server_ == capacity_) return ++turned_away_, Choice();
+    if (on_server_ == capacity_) {
+      ++turned_away_;
+      return {};
+    }
     ++on_server_;
     return entries_.emplace(sql, Choice{++last_number_}).first->second;
   }

@@ -265,12 +265,15 @@ TEST_P(HttpServer, AbortingClosesTheConnection) {
 TEST_P(HttpServer, ClosingAnswersWhatIsInFlight) {
   send(request("GET /later"));
   run_until([&] { return later.size() == 1; });
-  bool closed = false;
-  server->close([&] { closed = true; });
+  std::string closed;
+  server->close([&] { closed += "first "; });
+  server->close();
+  server->close([&] { closed += "second"; });
   must(later[0]->respond(200));
   EXPECT_EQ(until_end(), reply("200 OK", "close"));
   client.stream = nullptr;
-  run_until([&] { return closed; });
+  run_until([&] { return !closed.empty(); });
+  EXPECT_EQ(closed, "first second");
 }
 
 TEST_P(HttpServer, MayBeDestroyedFromABodyCallback) {

@@ -282,6 +282,7 @@ EDDY_CO_TEST(PgOnce, SaysWhyItCannotConnect) {
   };
   EXPECT_PRED2(says, co_await attempt("password=wrong"), "password authentication failed");
   EXPECT_PRED2(says, co_await attempt("colour=red"), "invalid connection option");
+  EXPECT_EQ(co_await attempt(std::string(1, '\0') + "sslmode=require"), "parse URL: Invalid argument");
   const std::string verified =
       "sslmode=verify-full sslrootcert=" + test::Postgres::shared().certificate_path();
   EXPECT_EQ(co_await attempt(verified), "1");
