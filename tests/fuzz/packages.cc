@@ -1,6 +1,6 @@
 // An input is lines: the subpath that is asked for, and then an "exports" or "imports" value. A line of "{"
-// or
-// "[" opens a map or a list, "}" closes either, "null" and "1" are those values, and any other is a string.
+// or "[" opens a map or a list, "}" closes either, "null" and "1" are those values, and any other is a
+// string.
 
 #include "fuzz.h"
 #include "runtime/modules/subpaths.h"
@@ -42,8 +42,8 @@ void check_packages(std::string_view input) {
   const std::string outcome = resolve(key, map);
 
   // Only a star, which joins text of the package's to text of the importer's, can spell a way out.
-  const bool has_stars =
-      std::ranges::any_of(map.keys, [](const std::string& entry) { return entry.find('*') + 1; });
+  const bool has_stars = std::ranges::any_of(
+      map.keys, [](const std::string& entry) { return entry.find('*') != std::string::npos; });
   if (!has_stars && outcome.starts_with("found ./"))
     EDDY_ASSERT((js::percent_decoded(outcome) + "/").find("/../") == std::string::npos ||
                 outcome.find("%2") != std::string::npos);

@@ -36,7 +36,7 @@ struct ClientOptions {
   /// chain and name are always verified.
   std::optional<tls::Context> tls;
   /// These three are for each origin. A call that finds the queue full fails with EAGAIN.
-  std::size_t max_connections = 256;
+  std::size_t max_connections = 256;  ///< At least one.
   std::size_t max_idle_connections = 256;
   std::size_t max_queued_calls = 16 * 1024;
 };

@@ -52,12 +52,12 @@ class Exchange {
   Result<void> inform(unsigned status, Fields fields = {});
 
   /// Sends a whole response. Date and Content-Length are added unless `fields` has them, and so is
-  /// Connection where it says anything.
-  /// A call that fails has sent nothing.
+  /// Connection where it says anything. A call that fails has sent nothing.
   Result<void> respond(unsigned status, Fields fields = {}, std::string_view body = {});
 
   /// Sends a response in parts. The body is chunked unless `fields` has its Content-Length, which it must
-  /// then match. Writes are queued without limit: watch writable().
+  /// then match. Writes are queued without limit: watch writable(). Only a chunked body carries trailers:
+  /// with a stated length, or to an HTTP/1.0 client, they are dropped.
   Result<void> begin(unsigned status, Fields fields = {});
   Result<void> write(std::string_view data);
   Result<void> end(Fields trailers = {});

@@ -6,7 +6,7 @@ namespace eddy::pg {
 
 /// A timeout of zero is turned off.
 struct PoolOptions {
-  std::size_t max_connections = 10;
+  std::size_t max_connections = 10;  ///< At least one.
 
   /// How many statements and sessions may wait for a connection. One more fails with EAGAIN.
   std::size_t max_queued = 16 * 1024;

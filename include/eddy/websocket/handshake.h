@@ -16,8 +16,8 @@ struct HandshakeOptions {
   std::optional<DeflateOptions> deflate;
 
   /// For a server: the origins, such as "https://example.com", whose pages may connect besides the host's
-  /// own.
-  /// "*" admits all. Browsers send cookies with any page's handshake. Other clients name no origin, and pass.
+  /// own. "*" admits all. Browsers send cookies with any page's handshake. Other clients name no origin,
+  /// and pass.
   std::vector<std::string> origins;
 
   ConnectionOptions connection;

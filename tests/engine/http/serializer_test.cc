@@ -87,5 +87,11 @@ TEST(Serializer, DatesAreTheCurrentTime) {
   EXPECT_LE(timegm(&parts), std::time(nullptr));
 }
 
+TEST(HttpDates, GoBothWays) {
+  EXPECT_EQ(format_date(784111777), "Sun, 06 Nov 1994 08:49:37 GMT");
+  EXPECT_EQ(parse_date("Sun, 06 Nov 1994 08:49:37 GMT"), 784111777);
+  EXPECT_FALSE(parse_date("Sun, 31 Nov 1994 08:49:37 GMT"));
+}
+
 }  // namespace
 }  // namespace eddy::http

@@ -110,11 +110,5 @@ EDDY_CO_TEST(StaticFiles, ConditionsFollowTheFile) {
   EXPECT_EQ(co_await site.ask(get, "If-Match: " + tag), "412 Precondition Failed");
 }
 
-TEST(HttpDates, GoBothWays) {
-  EXPECT_EQ(http::format_date(784111777), "Sun, 06 Nov 1994 08:49:37 GMT");
-  EXPECT_EQ(http::parse_date("Sun, 06 Nov 1994 08:49:37 GMT"), 784111777);
-  EXPECT_FALSE(http::parse_date("Sun, 31 Nov 1994 08:49:37 GMT"));
-}
-
 }  // namespace
 }  // namespace eddy::test
