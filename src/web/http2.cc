@@ -3,6 +3,7 @@
 
 #include <unordered_map>
 
+#include "http2/message_rules.h"
 #include "web/call.h"
 #include "web/syntax.h"
 
@@ -12,11 +13,30 @@ namespace {
 using http2::Code;
 using http2::StreamId;
 
-/// RFC 9113, section 8.2.2.
-bool is_about_the_connection(std::string_view name) noexcept {
-  return name == "connection" || name == "keep-alive" || name == "proxy-connection" ||
-         name == "transfer-encoding" || name == "upgrade" || name == "te";
-}
+/// HTTP/2 may send each cookie in a field of its own, where an application expects one for all (RFC 9113,
+/// section 8.2.3). If so, this points `fields` at a list with one, which lasts as long as this object.
+class JoinedCookies {
+ public:
+  explicit JoinedCookies(http::Fields& fields) {
+    if (std::ranges::count(fields, name, &http::Field::name) < 2) return;
+    for (const http::Field& field : fields) {
+      if (field.name != name) {
+        list_.push_back(field);
+      } else {
+        cookies_.append(cookies_.empty() ? "" : "; ").append(field.value);
+      }
+    }
+    list_.push_back({name, cookies_});
+    fields = {list_.data(), list_.size()};
+  }
+  JoinedCookies(const JoinedCookies&) = delete;
+
+ private:
+  static constexpr std::string_view name = "cookie";
+
+  std::vector<http::Field> list_;
+  std::string cookies_;
+};
 
 class Http2Call final : public Call {
  public:
@@ -32,6 +52,7 @@ class Http2Call final : public Call {
       if (fields[0].name == ":authority") authority_ = fields[0].value;
     }
     head.fields = {fields.data(), fields.size()};
+    const JoinedCookies joined(head.fields);
     is_head_ = head.method == "HEAD";
     if (!block.last) expect_body(head);
     dispatch(head, socket);
@@ -57,7 +78,7 @@ class Http2Call final : public Call {
     // The session has checked that it is a number, and holds the client to it.
     if (const std::optional<std::string_view> length = head.fields.find("content-length")) {
       head.framing = http::Framing::length;
-      std::from_chars(length->data(), length->data() + length->size(), head.content_length);
+      std::ignore = http::parse_content_length(*length, head.content_length);
     }
     awaits_continue_ = same_name(head.fields.find("expect").value_or(""), "100-continue");
     if (const Duration limit = service().options.timeouts.request; limit > Duration::zero()) {
@@ -95,7 +116,7 @@ class Http2Call final : public Call {
     for (const http::Field& field : fields) {
       char* const letters = arena_.allocate(field.name.size());
       const std::string_view name(letters, std::ranges::transform(field.name, letters, lower_case).out);
-      if (!is_about_the_connection(name)) block.push_back({name, trim(field.value)});
+      if (!http2::concerns_one_hop(name)) block.push_back({name, without_blanks(field.value)});
     }
     if (!(checked->facts & http::fact::has_date)) block.push_back({"date", http::current_date()});
     if (body && !has_length && !http::status_forbids_body(status))
@@ -175,6 +196,7 @@ class Http2Peer final : public Peer, private http2::SessionHandler, private Stre
 
   void on_head(StreamId id, const http2::Head& head) override {
     if (head.kind != http2::HeadKind::request) return on_body(id, {}, true);
+    if (!session_->writable(id)) return;  // Its reset came with it, so nobody is left to answer.
     const auto call = std::make_shared<Http2Call>(service_, *session_, id);
     calls_.emplace(id, call);
     call->serve(head, *arrival_.socket);
