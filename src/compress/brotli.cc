@@ -102,7 +102,12 @@ class BrotliEncoder final : public BrotliFamily {
         return BrotliEncoderCompressStream(state_.get(), operation, ranges...);
       };
       if (advance(input, output, compress) == BROTLI_FALSE) return Error::system(EINVAL, "brotli");
-      if (BrotliEncoderIsFinished(state_.get()) == BROTLI_TRUE) return Status::ended;
+      if (BrotliEncoderIsFinished(state_.get()) == BROTLI_TRUE) {
+        // The next encoder then gets this one's tables while they are still in the cache, however long the
+        // owner keeps the codec: see "brotliCompress, 4 KiB, 16 at once".
+        state_.reset();
+        return Status::ended;
+      }
       if (output.empty()) return Status::needs_output;
     } while (!input.empty() || BrotliEncoderHasMoreOutput(state_.get()) == BROTLI_TRUE ||
              flush == Flush::finish);

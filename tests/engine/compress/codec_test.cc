@@ -190,6 +190,19 @@ TEST_P(EachFormat, MemoryIsAccountedFor) {
   EXPECT_LT(codec->memory_bytes(), plenty);
 }
 
+TEST(Compress, AFinishedBrotliEncoderHoldsNoMemoryAndCanStartAgain) {
+  const auto codec = *Codec::create(Direction::compress, {.format = Format::brotli, .level = 4});
+  for (const std::string& text : {sample(5000), sample(300)}) {
+    std::string_view input = text;
+    Buffer output;
+    ASSERT_EQ(*codec->process_all(input, output, Flush::finish, plenty), Status::ended);
+    EXPECT_EQ(codec->memory_bytes(), 0U);
+    EXPECT_EQ(*codec->process_all(input, output, Flush::sync, plenty), Status::ended);
+    EXPECT_EQ(text_of(decompress(output.view(), plenty, codec->options())), text);
+    ASSERT_TRUE(codec->reset());
+  }
+}
+
 TEST(Compress, RealProgramsReadOursAndWeReadTheirs) {
   const std::string text = sample(200'000);
   for (const auto& [format, program] : {std::pair<Format, std::string>{Format::gzip, "gzip"},
