@@ -1,5 +1,4 @@
 #include <eddy/core/loop.h>
-#include <eddy/core/watcher.h>
 
 #include "core/loop_state.h"
 
@@ -196,48 +195,5 @@ void detail::LoopState::run_queue(std::vector<Callback>& queue) {
   running.clear();
   io->flush();
 }
-
-Handle::~Handle() {
-  set_active(false);
-  for (Sentinel* sentinel = sentinel_; sentinel; sentinel = sentinel->outer_) sentinel->handle_ = nullptr;
-}
-
-// Out of line, because GCC cannot see that ~Sentinel takes the address back and warns that it dangles.
-[[gnu::noinline]] void Handle::watch_with(Sentinel* sentinel) noexcept { sentinel_ = sentinel; }
-
-PhaseHook::PhaseHook(Loop& loop, Phase phase, Callback callback)
-    : Handle(loop), phase_(phase), callback_(std::move(callback)) {}
-
-void PhaseHook::start() {
-  loop().state().hooks_of(phase_).push_back(*this);
-  set_active(true);
-}
-
-void PhaseHook::stop() noexcept {
-  unlink();
-  set_active(false);
-}
-
-Watcher::Watcher(Loop& loop, int fd, Function<void(Readiness)> callback)
-    : Handle(loop), fd_(fd), callback_(std::move(callback)) {}
-
-Watcher::~Watcher() { stop(); }
-
-Result<void> Watcher::start(Readiness interest) {
-  if (!interest.any()) {
-    stop();
-    return {};
-  }
-  EDDY_TRY(loop().io().watch(fd_, interest, *this));
-  set_active(true);
-  return {};
-}
-
-void Watcher::stop() noexcept {
-  loop().io().forget(fd_, *this);
-  set_active(false);
-}
-
-void Watcher::on_ready(Readiness ready) { invoke(callback_, ready); }
 
 }  // namespace eddy
