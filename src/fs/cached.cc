@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <charconv>
 
+#include "core/kernel_text.h"
 #include "fs/system_call.h"
 
 namespace eddy::fs {
@@ -54,16 +54,14 @@ void Cached::load_mounts() {
 
   // A line starts with the mount's number, and has its type after " - ". Spaces in paths are escaped.
   for (std::string_view rest = table->view(); !rest.empty();) {
-    const std::string_view line = rest.substr(0, rest.find('\n'));
-    rest.remove_prefix(std::min(line.size() + 1, rest.size()));
+    std::string_view line = detail::take_until(rest, '\n');
     const std::size_t separator = line.find(" - ");
     if (separator == std::string_view::npos) continue;
     std::string_view type = line.substr(separator + 3);
     type = type.substr(0, type.find(' '));
     if (among(unsafe_types, type)) return mounts_.clear();
-    std::uint64_t number = 0;
-    std::from_chars(line.data(), line.data() + line.size(), number);
-    if (among(local_types, type)) mounts_[number] = {.in_memory = type == "tmpfs"};
+    const std::optional<std::uint64_t> number = detail::take_number(line);
+    if (number && among(local_types, type)) mounts_[*number] = {.in_memory = type == "tmpfs"};
   }
   const Fd root = open_cached("/", O_PATH);
   root_is_local_ = describe(root.get()).has_value();

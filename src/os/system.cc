@@ -17,10 +17,17 @@
 #include <memory>
 #include <span>
 
-#include "os/kernel_text.h"
+#include "core/cgroup.h"
+#include "core/kernel_text.h"
 
 namespace eddy::os {
 namespace {
+
+using detail::labelled_number;
+using detail::read_number;
+using detail::read_text;
+using detail::take_number;
+using detail::take_until;
 
 struct sysinfo system_totals() noexcept {
   struct sysinfo totals{};
@@ -41,32 +48,18 @@ struct CgroupMemory {
 };
 
 std::optional<CgroupMemory> tightest_cgroup() {
-  std::string root = "/sys/fs/cgroup";
-  std::string folder;
-  bool version1 = false;
-  const std::string membership = read_text("/proc/self/cgroup");
-  for (std::string_view lines = membership; !lines.empty() && !version1;) {
-    std::string_view line = take_until(lines, '\n');
-    take_until(line, ':');
-    const std::string_view controllers = take_until(line, ':');
-    version1 = controllers == "memory";
-    if (version1 || controllers.empty()) folder = line;
-  }
-  if (version1) root += "/memory";
+  const auto [version1, folders] = detail::find_cgroup("memory");
 
   // Version 1 spells "no limit" as a huge number, and version 2 as "max".
   CgroupMemory tightest{std::uint64_t{1} << 62, {}};
-  for (;;) {
-    const std::string prefix = root + folder + "/memory.";
+  for (const std::string& folder : folders) {
+    const std::string prefix = folder + "memory.";
     for (const char* name :
          {version1 ? "limit_in_bytes" : "max", version1 ? "soft_limit_in_bytes" : "high"}) {
       const auto limit = read_number(prefix + name);
       if (!limit || *limit >= tightest.limit_bytes) continue;
       tightest = {*limit, prefix + (version1 ? "usage_in_bytes" : "current")};
     }
-    const std::size_t slash = folder.rfind('/');
-    if (slash == std::string::npos) break;
-    folder.resize(slash);
   }
   if (tightest.usage_path.empty()) return std::nullopt;
   return tightest;

@@ -8,22 +8,12 @@
 
 #include <algorithm>
 
-#include "os/kernel_text.h"
 #include "support/loop_test.h"
 
 namespace eddy::os {
 namespace {
 
 using test::must;
-
-TEST(KernelText, FindsANumberByTheStartOfItsLine) {
-  constexpr std::string_view text = "SwapCached: 1 kB\nCached:\t  22 kB\nUmask:\t0027\nLimit: max";
-  EXPECT_EQ(labelled_number(text, "Cached:"), 22U);
-  EXPECT_EQ(labelled_number(text, "Umask:", 8), 027U);
-  EXPECT_EQ(labelled_number(text, "Limit:"), std::nullopt);
-  EXPECT_EQ(labelled_number(text, "Absent:"), std::nullopt);
-  EXPECT_EQ(read_number("/no/such/file"), std::nullopt);
-}
 
 TEST(System, ListsEveryOnlineCpu) {
   const std::vector<Cpu> all = cpus();

@@ -7,7 +7,7 @@
 
 // Reading the text files of /proc and /sys.
 
-namespace eddy::os {
+namespace eddy::detail {
 
 /// Empty if the file cannot be read.
 std::string read_text(const std::string& path);
@@ -25,4 +25,4 @@ std::optional<std::uint64_t> labelled_number(std::string_view text, std::string_
 /// The number that a file starts with.
 std::optional<std::uint64_t> read_number(const std::string& path);
 
-}  // namespace eddy::os
+}  // namespace eddy::detail

@@ -1,4 +1,4 @@
-#include "os/kernel_text.h"
+#include "core/kernel_text.h"
 
 #include <eddy/core/fd.h>
 
@@ -9,7 +9,7 @@
 #include <cerrno>
 #include <charconv>
 
-namespace eddy::os {
+namespace eddy::detail {
 
 std::string read_text(const std::string& path) {
   const Fd fd(open(path.c_str(), O_RDONLY | O_CLOEXEC));
@@ -51,4 +51,4 @@ std::optional<std::uint64_t> read_number(const std::string& path) {
   return labelled_number(read_text(path), "");
 }
 
-}  // namespace eddy::os
+}  // namespace eddy::detail
