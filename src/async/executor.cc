@@ -4,6 +4,7 @@
 #include <cstdio>
 
 #include "async/fiber.h"
+#include "core/deadline.h"
 
 namespace eddy {
 
@@ -235,8 +236,7 @@ bool Scope::Join::withdraw() noexcept {
 }
 
 TimePoint detail::deadline_after(Duration delay) noexcept {
-  const TimePoint now = this_loop().update_time();
-  return now + std::min(std::max(delay, Duration::zero()), TimePoint::max() - now);
+  return saturating_add(this_loop().update_time(), std::max(delay, Duration::zero()));
 }
 
 void Sleep::start() {

@@ -2,16 +2,12 @@
 
 #include <algorithm>
 
+#include "core/deadline.h"
 #include "core/loop_state.h"
 
 namespace eddy {
-namespace {
 
-TimePoint saturating_add(TimePoint time, Duration delay) noexcept {
-  return delay > TimePoint::max() - time ? TimePoint::max() : time + delay;
-}
-
-}  // namespace
+using detail::saturating_add;
 
 Timer::Timer(Loop& loop, Callback callback) : Handle(loop), callback_(std::move(callback)) {}
 

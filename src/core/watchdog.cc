@@ -2,6 +2,7 @@
 
 #include <condition_variable>
 
+#include "core/deadline.h"
 #include "core/loop_state.h"
 #include "core/system_thread.h"
 
@@ -23,7 +24,7 @@ struct Watchdog::State {
   /// False if it is time to stop.
   bool sleep(Duration length) {
     std::unique_lock lock(mutex);
-    return !stopped.wait_for(lock, length, [&] { return stopping; });
+    return !stopped.wait_until(lock, detail::saturating_add(Clock::now(), length), [&] { return stopping; });
   }
 
   const detail::Activity& activity;

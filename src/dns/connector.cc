@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/deadline.h"
+
 namespace eddy::dns {
 namespace {
 
@@ -26,7 +28,8 @@ Connector::Connector(Loop& loop, Done done, const ConnectorOptions& options)
       done_(std::move(done)),
       deadline_(loop, [this] { finish(Error::system(ETIMEDOUT, "connect")); }),
       stagger_(loop, [this] { advance(); }) {
-  if (options.timeout > Duration::zero()) deadline_.start_at(Clock::now() + options.timeout);
+  if (options.timeout > Duration::zero())
+    deadline_.start_at(detail::saturating_add(Clock::now(), options.timeout));
 }
 
 Connector::Connector(Loop& loop, std::span<const Address> addresses, Done done,

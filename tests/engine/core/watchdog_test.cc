@@ -13,23 +13,18 @@ using namespace std::chrono_literals;
 TEST(Watchdog, ReportsEachBlockedTurnOnceWhileItLasts) {
   const auto loop = test::must(Loop::create());
   std::atomic<int> reports = 0;
-  std::atomic<bool> blocking = false;
-  const auto watchdog = test::must(Watchdog::start(*loop, 5ms, [&](Duration so_far) {
-    EXPECT_GE(so_far, 5ms);
-    if (!blocking) return;  // A busy machine can stall any turn.
+  auto watchdog = test::must(Watchdog::start(*loop, 2ms, [&](Duration so_far) {
+    EXPECT_GE(so_far, 2ms);
     ++reports;
+    reports.notify_one();
   }));
-  for (int turn = 0; turn < 2; ++turn) {
-    loop->post([&] {
-      blocking = true;
-      for (int waits = 0; reports == turn && waits < 200; ++waits) std::this_thread::sleep_for(5ms);
-      std::this_thread::sleep_for(30ms);
-      blocking = false;
-    });
-    loop->run();
-  }
-  EXPECT_GE(reports, 1);
-  EXPECT_LE(reports, 2);
+  // A loop that is not being run is as blocked as one in a callback.
+  reports.wait(0);
+  loop->run_once(false);
+  reports.wait(1);
+  std::this_thread::sleep_for(20ms);  // Time for a report too many.
+  watchdog.reset();
+  EXPECT_EQ(reports, 2);
 }
 
 TEST(Watchdog, IsSilentWhileTheLoopWaits) {

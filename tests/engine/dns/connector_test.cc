@@ -65,6 +65,11 @@ TEST_P(Connecting, OvertakesAnAddressThatIsSilentOrTimesOut) {
   EXPECT_EQ(try_addresses({silent, refused}, {.timeout = 20ms, .attempt_delay = 1ms}), "ETIMEDOUT");
 }
 
+TEST_P(Connecting, TakesTheLongestTimeoutForNone) {
+  EXPECT_EQ(try_addresses({unanswered(), open.address}, {.timeout = Duration::max(), .attempt_delay = 1ms}),
+            open.address.to_string());
+}
+
 TEST_P(Connecting, TriesTheOtherFamilySecond) {
   const Address silent = unanswered();
   const auto local = must(Listener::listen(
