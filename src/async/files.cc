@@ -27,17 +27,6 @@ Task<FileResult<T>> inspect(const char* operation, Start start) {
   });
 }
 
-FileResult<void> write_fully(int fd, std::string_view data, std::int64_t offset) {
-  while (!data.empty()) {
-    const FileResult<std::size_t> written = fs::write(fd, data, offset);
-    EDDY_TRY(written);
-    if (*written == 0) return FileError(Error::system(EIO, "write"));
-    data.remove_prefix(*written);
-    if (offset >= 0) offset += static_cast<std::int64_t>(*written);
-  }
-  return {};
-}
-
 }  // namespace
 
 Task<FileResult<Buffer>> read(std::string path, fs::ReadOptions options) {
@@ -89,7 +78,7 @@ Task<FileResult<Buffer>> File::read(std::size_t size, std::int64_t offset) const
 
 Task<FileResult<void>> File::write(Bytes data, std::int64_t offset) const {
   return perform<void>("write", [fd = fd_, data = std::move(data), offset](auto done) {
-    auto work = [fd, number = fd->get(), data, offset] { return write_fully(number, data.view(), offset); };
+    auto work = [fd, number = fd->get(), data, offset] { return fs::write_all(number, data.view(), offset); };
     engine().run_using(fd->get(), Use::write, std::move(work), std::move(done));
   });
 }

@@ -6,6 +6,7 @@
 
 #include <filesystem>
 
+#include "fs/paths.h"
 #include "fs/system_call.h"
 
 namespace eddy::fs {

@@ -8,6 +8,7 @@
 #include <iterator>
 #include <thread>
 
+#include "fs/paths.h"
 #include "fs/system_call.h"
 
 namespace eddy::fs {
@@ -145,12 +146,6 @@ bool may_pass(const Error& error) {
 }
 
 }  // namespace
-
-std::string parent_of(std::string_view path) {
-  const std::size_t last = path.find_last_not_of('/');
-  const std::size_t slash = last == std::string_view::npos ? last : path.rfind('/', last);
-  return slash == std::string_view::npos ? "" : std::string(path.substr(0, std::max<std::size_t>(slash, 1)));
-}
 
 FileResult<Fd> open_directory(const std::string& path) {
   FileResult<Fd> fd = fs::open(path, O_DIRECTORY);

@@ -156,15 +156,16 @@ FileResult<Buffer> read_file(const std::string& path, ReadOptions options) {
   return read_rest(file->get(), options.max_size, 0);
 }
 
-FileResult<void> write_all(int fd, std::string_view data) {
+FileResult<void> write_all(int fd, std::string_view data, std::int64_t offset) {
   while (!data.empty()) {
-    const FileResult<std::size_t> count = write(fd, data);
+    const FileResult<std::size_t> count = write(fd, data, offset);
     if (!count) {
       if (waited_out(count.error(), fd, POLLOUT)) continue;
       return count.error();
     }
     if (*count == 0) return FileError(Error::system(EIO, "write"));
     data.remove_prefix(*count);
+    if (offset >= 0) offset += static_cast<std::int64_t>(*count);
   }
   return {};
 }

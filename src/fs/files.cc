@@ -54,7 +54,11 @@ struct Files::State : std::enable_shared_from_this<State> {
     unsigned tasks = 0;
     bool writing_to_peer = false;
     std::list<TaskPtr> writes_to_peer;
-    std::vector<TaskPtr> closes;
+    std::vector<Done<void>> closes;
+
+    // Owns the descriptor while a close waits. Each trip has a share, so if the Files is destroyed meanwhile,
+    // the last of them closes it.
+    const std::shared_ptr<Fd> closing = std::make_shared<Fd>();
   };
 
   /// Carries a task to a thread and back.
@@ -85,6 +89,7 @@ struct Files::State : std::enable_shared_from_this<State> {
     std::shared_ptr<void> unfinished;
     std::optional<std::string> opens;
     std::optional<int> fd;
+    std::shared_ptr<Fd> closing;
     bool writes_to_peer = false;
     bool in_lane = false;
     bool may_change = false;
@@ -130,9 +135,20 @@ struct Files::State : std::enable_shared_from_this<State> {
     waiting_pool->submit(loop, Lane::file, std::move(trip));
   }
 
-  void send_peer_write(int fd, TaskPtr task) {
+  /// The work owns the descriptor, which is thus closed even if the work never runs.
+  void send_close(Fd file, Done<void> done, Use use) {
+    auto work = [file = std::move(file)]() mutable { return fs::close(file.release()); };
+    send(std::make_unique<Trip>(*this, make_task(std::move(work), std::move(done))), use);
+  }
+
+  std::unique_ptr<Trip> trip_using(int fd, const Descriptor& descriptor, TaskPtr task) {
     auto trip = std::make_unique<Trip>(*this, std::move(task));
     trip->fd = fd;
+    trip->closing = descriptor.closing;
+    return trip;
+  }
+
+  void send_peer_write(std::unique_ptr<Trip> trip) {
     trip->writes_to_peer = true;
     trip->unfinished = unfinished_changes;
     send_to_wait(std::move(trip));
@@ -143,13 +159,14 @@ struct Files::State : std::enable_shared_from_this<State> {
     if (wrote_to_peer) {
       descriptor.writing_to_peer = !descriptor.writes_to_peer.empty();
       if (descriptor.writing_to_peer) {
-        send_peer_write(fd, std::move(descriptor.writes_to_peer.front()));
+        send_peer_write(trip_using(fd, descriptor, std::move(descriptor.writes_to_peer.front())));
         descriptor.writes_to_peer.pop_front();
       }
     }
     if (--descriptor.tasks > 0) return;
-    for (TaskPtr& close : descriptor.closes)
-      send(std::make_unique<Trip>(*this, std::move(close)), Use::other);
+    // Only the first gets the descriptor, whose number may be another file's by the time that a second runs.
+    for (Done<void>& done : descriptor.closes)
+      send_close(std::move(*descriptor.closing), std::move(done), Use::other);
     descriptors.erase(fd);
   }
 
@@ -188,8 +205,8 @@ struct Files::State : std::enable_shared_from_this<State> {
   std::unordered_map<int, Descriptor> descriptors;
   std::size_t lane_tasks = 0;
   std::size_t changes = 0;  // Those of them that may change a file.
-  const std::shared_ptr<void> unfinished_changes =
-      std::make_shared<char>();  // Each has a share until it has run.
+  // Each change has a share until it has run.
+  const std::shared_ptr<void> unfinished_changes = std::make_shared<char>();
   TimePoint lane_moved;
   TimePoint change_issued;
 };
@@ -226,13 +243,11 @@ void Files::submit_using(int fd, Use use, TaskPtr task) {
   State::Descriptor& descriptor = state_->descriptors[fd];
   ++descriptor.tasks;
   if (!waits) {
-    auto trip = std::make_unique<State::Trip>(*state_, std::move(task));
-    trip->fd = fd;
-    state_->send(std::move(trip), use);
+    state_->send(state_->trip_using(fd, descriptor, std::move(task)), use);
   } else if (std::exchange(descriptor.writing_to_peer, true)) {
     descriptor.writes_to_peer.push_back(std::move(task));
   } else {
-    state_->send_peer_write(fd, std::move(task));
+    state_->send_peer_write(state_->trip_using(fd, descriptor, std::move(task)));
   }
 }
 
@@ -308,14 +323,13 @@ void Files::read(int fd, std::span<char> into, std::int64_t offset, Done<std::si
 }
 
 void Files::close(int fd, Done<void> done) {
-  const auto work = [fd] { return fs::close(fd); };
   if (const auto busy = state_->descriptors.find(fd); busy != state_->descriptors.end()) {
-    return busy->second.closes.push_back(make_task(work, std::move(done)));
+    State::Descriptor& descriptor = busy->second;
+    if (descriptor.closes.empty()) descriptor.closing->reset(fd);
+    return descriptor.closes.push_back(std::move(done));
   }
   if (auto known = state_->cached.close(fd)) return state_->answer(std::move(done), std::move(*known));
-  // The work owns the descriptor, which is thus closed even if the loop is destroyed first.
-  submit(make_task([file = Fd(fd)]() mutable { return fs::close(file.release()); }, std::move(done)),
-         Use::read);
+  state_->send_close(Fd(fd), std::move(done), Use::read);
 }
 
 }  // namespace eddy::fs

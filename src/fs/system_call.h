@@ -33,16 +33,7 @@ FileResult<void> on_path(const char* operation, const std::string& path, Call ca
   return FileError(error, path);
 }
 
-inline std::string join(const std::string& directory, std::string_view name) {
-  std::string path = directory;
-  if (!path.empty() && path.back() != '/') path += '/';
-  return path += name;
-}
-
 Stat to_stat(const struct statx& raw) noexcept;
 inline constexpr unsigned stat_fields = STATX_BASIC_STATS | STATX_BTIME;
-
-/// What comes before the last name: "a" for "a/b/", "/" for "/a", and "" for "a" or "/".
-std::string parent_of(std::string_view path);
 
 }  // namespace eddy::fs

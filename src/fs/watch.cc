@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "fs/paths.h"
 #include "fs/system_call.h"
 
 namespace eddy::fs {
@@ -154,6 +155,7 @@ void Watch::handle(int key, std::uint32_t mask, std::string_view name) {
 
   const bool missed = (mask & IN_Q_OVERFLOW) != 0;
   const std::string subject = name.empty() ? path_.substr(path_.rfind('/') + 1) : join(directory, name);
+  // IN_ISDIR counts too, so new attributes of a subdirectory are a rename, as they are in Node.
   const Change::Kind kind = (mask & ~content_events) != 0 ? Change::Kind::renamed : Change::Kind::modified;
   Reports reports;
   reports.emplace_back(missed ? Change{Change::Kind::missed, ""} : Change{kind, subject});

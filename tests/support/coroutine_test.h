@@ -49,12 +49,6 @@ class CoroutineTest : public LoopTest {
   Executor executor_{loop()};
 };
 
-/// "ECANCELED" and the like, or "ok".
-template <class T, class E>
-std::string outcome_of(const Result<T, E>& result) {
-  return result ? "ok" : result.error().symbol();
-}
-
 }  // namespace eddy::test
 
 #define EDDY_CO_TEST(Fixture, Name)                                   \

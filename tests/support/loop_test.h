@@ -45,12 +45,20 @@ class LoopTest : public testing::TestWithParam<LoopOptions> {
 std::vector<LoopOptions> every_backend();
 std::string backend_test_name(const testing::TestParamInfo<LoopOptions>& info);
 
-/// The value of a Result that must have one. Otherwise the test program fails and ends.
+/// Fails the test, and ends the test program.
 [[noreturn]] void fail_now(const std::string& reason);
+
+/// The value of a Result that must have one. Otherwise the test program fails and ends.
 template <class T>
 T must(Result<T> result) {
   if (!result) fail_now(result.error().message());
   if constexpr (!std::is_void_v<T>) return std::move(*result);
+}
+
+/// "ECANCELED" and the like, or "ok".
+template <class T, class E>
+std::string outcome_of(const Result<T, E>& result) {
+  return result ? "ok" : result.error().symbol();
 }
 
 struct FdPair {

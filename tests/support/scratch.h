@@ -8,16 +8,12 @@
 
 namespace eddy::fs {
 
+using test::outcome_of;
+
 template <class T>
 T must(FileResult<T> result) {
   if (!result) test::fail_now(result.error().message() + " " + result.error().path.value_or(""));
   if constexpr (!std::is_void_v<T>) return std::move(*result);
-}
-
-/// The name of the error, or "ok".
-template <class T>
-std::string outcome(const FileResult<T>& result) {
-  return result ? "ok" : result.error().symbol();
 }
 
 /// A new directory, removed with its contents.

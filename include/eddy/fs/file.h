@@ -80,7 +80,7 @@ FileResult<Buffer> read_to_end(int fd, std::uint64_t max_size = ReadOptions{}.ma
 
 /// Writes everything or fails.
 FileResult<void> write_file(const std::string& path, std::string_view data, WriteOptions options = {});
-FileResult<void> write_all(int fd, std::string_view data);
+FileResult<void> write_all(int fd, std::string_view data, std::int64_t offset = current_position);
 
 // Descriptors.
 

@@ -15,7 +15,8 @@ namespace eddy::fs {
 ///
 /// `done` runs once, on the loop, and never inside the call. Memory and descriptors lent to an operation must
 /// stay valid for as long as its `done` exists. Operations cannot be cancelled, and overlapping ones run in
-/// any order unless stated. Destroying this object discards the results still to come.
+/// any order unless stated. Destroying this object discards the results still to come. If the loop is
+/// destroyed too, the `done` of work that is running is destroyed on that work's thread.
 class Files {
  public:
   template <class T>

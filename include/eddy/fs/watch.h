@@ -32,7 +32,7 @@ class Notifier {
 
 struct Change {
   enum class Kind : std::uint8_t {
-    renamed,   ///< The name appeared or went away.
+    renamed,   ///< The name appeared or went away, or is a directory's that has new attributes.
     modified,  ///< Contents or attributes.
     missed,    ///< The kernel's queue overflowed, so anything may have changed. There is no name.
   };

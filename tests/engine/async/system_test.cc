@@ -52,6 +52,17 @@ EDDY_CO_TEST(System, UsesAnOpenFileUntilItIsClosed) {
   EXPECT_EQ(scratch.get("a"), "Xbcdef");
 }
 
+EDDY_CO_TEST(System, WritesEverythingToANonBlockingPipe) {
+  FdPair pipe = make_pipe();
+  Connection reader = must(adopt_connection(std::move(pipe.first)));
+  files::File writer(std::move(pipe.second));
+  const Bytes data = Bytes::copy(patterned_bytes(1 << 20));
+  const auto [written, closed, received] =
+      co_await when_all(writer.write(data), writer.close(), read_all(reader));
+  EXPECT_EQ(outcome_of(written) + outcome_of(closed), "okok");
+  EXPECT_TRUE(received == data.view());
+}
+
 EDDY_CO_TEST(System, QueuesChangesUpToABoundAndThenSaysSo) {
   const fs::Scratch scratch;
   const std::string paths[] = {scratch.put("0"), scratch.put("1")};

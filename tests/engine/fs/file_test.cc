@@ -45,15 +45,15 @@ TEST(File, ReadsFilesWhoseSizeLies) {
 TEST(File, RefusesMoreThanTheLimit) {
   const Scratch dir;
   const std::string path = dir.put("f", "12345");
-  EXPECT_EQ(outcome(read_file(path, {.max_size = 5})), "ok");
+  EXPECT_EQ(outcome_of(read_file(path, {.max_size = 5})), "ok");
   EXPECT_EQ(read_file(path, {.max_size = 4}).error().size, 5U);
-  EXPECT_EQ(outcome(read_file("/dev/zero", {.max_size = 100'000})), "EFBIG");
+  EXPECT_EQ(outcome_of(read_file("/dev/zero", {.max_size = 100'000})), "EFBIG");
 }
 
 TEST(File, ReportsAFullDisk) {
   const Scratch dir;
-  EXPECT_EQ(outcome(write_file("/dev/full", "x")), "ENOSPC");
-  EXPECT_EQ(outcome(copy_file(dir.put("f", "x"), "/dev/full")), "ENOSPC");
+  EXPECT_EQ(outcome_of(write_file("/dev/full", "x")), "ENOSPC");
+  EXPECT_EQ(outcome_of(copy_file(dir.put("f", "x"), "/dev/full")), "ENOSPC");
 }
 
 TEST(File, WorksBeyondFourGibibytes) {
@@ -123,7 +123,7 @@ TEST(File, ErrorsNameTheOperationAndPaths) {
   EXPECT_STREQ(error.operation, "rename");
   EXPECT_EQ(error.path, dir / "a");
   EXPECT_EQ(error.destination, dir / "b");
-  EXPECT_EQ(outcome(unlink(dir.put("f") + std::string("\0.bak", 5))), "EINVAL");
+  EXPECT_EQ(outcome_of(unlink(dir.put("f") + std::string("\0.bak", 5))), "EINVAL");
 }
 
 TEST(Directory, ListsSortedAndTyped) {
@@ -150,9 +150,9 @@ TEST(Directory, MakesMissingParents) {
   const Scratch dir;
   EXPECT_EQ(must(mkdir_all(dir / "a/b//c/")), dir / "a");
   EXPECT_EQ(must(mkdir_all(dir / "a/b/c")), std::nullopt);
-  EXPECT_EQ(outcome(mkdir_all(dir.put("f"))), "EEXIST");
-  EXPECT_EQ(outcome(mkdir_all(dir / "f/x/y")), "ENOTDIR");
-  EXPECT_NE(outcome(mkdir_all("/proc/eddy/none")), "ok");
+  EXPECT_EQ(outcome_of(mkdir_all(dir.put("f"))), "EEXIST");
+  EXPECT_EQ(outcome_of(mkdir_all(dir / "f/x/y")), "ENOTDIR");
+  EXPECT_NE(outcome_of(mkdir_all("/proc/eddy/none")), "ok");
 }
 
 TEST(Directory, RemovalLeavesWhatLinksPointTo) {
@@ -161,20 +161,20 @@ TEST(Directory, RemovalLeavesWhatLinksPointTo) {
   dir.put("tree/a/b/f");
   must(symlink(dir / "kept", dir / "tree/a/link"));
   must(symlink(dir / "kept", dir / "link"));
-  EXPECT_EQ(outcome(remove(dir / "tree")), "EISDIR");
+  EXPECT_EQ(outcome_of(remove(dir / "tree")), "EISDIR");
   must(remove(dir / "tree", {.recursive = true}));
-  EXPECT_NE(outcome(remove(dir / "link/", {.recursive = true})), "ok");
+  EXPECT_NE(outcome_of(remove(dir / "link/", {.recursive = true})), "ok");
   must(remove(dir / "link", {.recursive = true}));
   EXPECT_EQ(names(must(list_tree(dir.root()))), (Names{"kept", "kept/f"}));
-  EXPECT_EQ(outcome(remove(dir / "tree")), "ENOENT");
-  EXPECT_EQ(outcome(remove(dir / "tree", {.ignore_missing = true})), "ok");
+  EXPECT_EQ(outcome_of(remove(dir / "tree")), "ENOENT");
+  EXPECT_EQ(outcome_of(remove(dir / "tree", {.ignore_missing = true})), "ok");
 }
 
 TEST(Directory, RemovalThatCannotFinishDeletesNothing) {
   const Scratch dir;
   dir.put("a/b/f", "kept");
   for (const char* path : {"a/b/.", "a/b/..", "a/b/./"}) {
-    EXPECT_EQ(outcome(remove(dir / path, {.recursive = true})), "EINVAL");
+    EXPECT_EQ(outcome_of(remove(dir / path, {.recursive = true})), "EINVAL");
   }
   EXPECT_EQ(dir.get("a/b/f"), "kept");
 }
@@ -194,8 +194,8 @@ TEST(Copy, RefusalsLoseNothing) {
   const std::string path = dir.put("f", "kept");
   must(link(path, dir / "same"));
   must(copy_file(path, dir / "same"));
-  EXPECT_EQ(outcome(copy_file(dir.root(), path)), "EISDIR");
-  EXPECT_EQ(outcome(copy_file(dir.put("other", "x"), path, {.exclusive = true})), "EEXIST");
+  EXPECT_EQ(outcome_of(copy_file(dir.root(), path)), "EISDIR");
+  EXPECT_EQ(outcome_of(copy_file(dir.put("other", "x"), path, {.exclusive = true})), "EEXIST");
   if (copy_file(dir / "other", path, {.require_clone = true})) must(write_file(path, "kept"));
   EXPECT_EQ(dir.get("f"), "kept");
 }

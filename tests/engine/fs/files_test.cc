@@ -4,6 +4,8 @@
 
 #include <unistd.h>
 
+#include <latch>
+
 #include "support/scratch.h"
 #include "support/sockets.h"
 
@@ -48,7 +50,7 @@ TEST_P(AsyncFiles, GivesTheSameAnswersAsTheBlockingCalls) {
   EXPECT_TRUE(must(await<Stat>([&](auto done) { files.lstat(dir / "link", done); })).is_symlink());
   // The second time, the kernel remembers that there is no such name.
   for (int round = 0; round < 2; ++round) EXPECT_EQ(contents_of(dir / "link").error().path, dir / "link");
-  EXPECT_EQ(outcome(contents_of(dir.root())), "EISDIR");
+  EXPECT_EQ(outcome_of(contents_of(dir.root())), "EISDIR");
   EXPECT_FALSE(must(contents_of("/proc/self/status")).empty());
 }
 
@@ -135,6 +137,33 @@ TEST_P(AsyncFiles, WritesToAPipeKeepTheirOrderAndPrecedeItsClose) {
   const auto start = [&](auto done) { files.run_using(reader.get(), Files::Use::read, drain, done); };
   EXPECT_EQ(must(await<Buffer>(start)).view(), data);
   loop().run();
+}
+
+TEST_P(AsyncFiles, ACloseThatWaitsItsTurnOutlastsDestruction) {
+  const int fd = must(open(dir.put("f"), O_RDONLY)).release();
+  std::latch gate(1);
+  {
+    Files brief(loop(), pool);
+    const auto work = [&] {
+      gate.wait();
+      EXPECT_EQ(outcome_of(fstat(fd)), "ok") << "It was closed while in use.";
+      return FileResult<void>();
+    };
+    brief.run_using(fd, Files::Use::other, work, [](auto) { ADD_FAILURE(); });
+    brief.close(fd, [](auto) { ADD_FAILURE(); });
+  }
+  gate.count_down();
+  loop().run();
+  EXPECT_EQ(outcome_of(fstat(fd)), "EBADF");
+}
+
+TEST_P(AsyncFiles, ASecondCloseThatWaitsFails) {
+  const int fd = must(open(dir.put("f"), O_RDONLY)).release();
+  std::string outcomes;
+  files.run_using(fd, Files::Use::other, [fd] { return fsync(fd); }, [](auto) {});
+  for (int i = 0; i < 2; ++i) files.close(fd, [&](auto closed) { outcomes += outcome_of(closed); });
+  loop().run();
+  EXPECT_EQ(outcomes, "okEBADF");
 }
 
 TEST_P(AsyncFiles, DestructionDiscardsResults) {

@@ -35,7 +35,7 @@ TEST_P(Watching, ReportsChangesInADirectory) {
 }
 
 TEST_P(Watching, FailsOnAMissingPath) {
-  EXPECT_EQ(outcome(watch.start(dir / "absent")), "ENOENT");
+  EXPECT_EQ(outcome_of(watch.start(dir / "absent")), "ENOENT");
   EXPECT_FALSE(watch.active());
 }
 
