@@ -172,7 +172,16 @@ Result<void> DatagramSocket::bind(const Address& address, const DatagramBindOpti
 }
 
 Result<void> DatagramSocket::connect(const Address& peer) {
-  flush();  // What is queued for the connected peer is meant for the old one.
+  // What is queued for the connected peer is meant for the old one, even if the kernel has no room for it
+  // yet.
+  flush();
+  if (traffic_->blocked) {
+    if (const Result<Address> old = peer_address()) {
+      for (Outgoing& waiting : traffic_->outbox) {
+        if (waiting.to.native_size() == 0) waiting.to = *old;
+      }
+    }
+  }
   if (::connect(fd(), peer.native(), peer.native_size()) != 0) return Error::last("connect");
   return {};
 }

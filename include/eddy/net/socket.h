@@ -101,7 +101,7 @@ class Socket final : public Stream, public Handle, private detail::ChannelClient
 
   Result<void> set_no_delay(bool no_delay);
 
-  /// Nothing turns the probes off.
+  /// With std::nullopt, turns the probes off.
   Result<void> set_keep_alive(std::optional<TcpKeepAlive> probes);
 
   /// IPv4's type of service, or IPv6's traffic class.

@@ -88,6 +88,29 @@ TEST_P(FaultyLoops, DeliverEachDatagramThatTheySayWasSent) {
       {"sendmmsg EINTR", "sendmmsg EAGAIN", "sendmmsg short", "recvmmsg EAGAIN", "recvmmsg short"});
 }
 
+TEST_P(FaultyLoops, SendEachDatagramToThePeerThatItWasQueuedFor) {
+  for_each_seed(20, [&](unsigned seed) {
+    const std::unique_ptr<Loop> loop = must(Loop::create(GetParam()));
+    const auto sender = must(DatagramSocket::open(*loop, Family::ipv4));
+    std::unique_ptr<DatagramSocket> peers[2];
+    std::string received[2];
+    for (int side : {0, 1}) {
+      peers[side] = must(DatagramSocket::open(*loop, Family::ipv4));
+      must(peers[side]->bind(Address::loopback(Family::ipv4)));
+      must(peers[side]->start_receiving(
+          [&all = received[side]](const Result<Datagram>& datagram) { all += datagram->data; }));
+    }
+    const FaultyKernel kernel(seed, Harm::passing);
+    for (int number = 0; number < 10; ++number) {
+      must(sender->connect(must(peers[number % 2]->local_address())));
+      sender->send(std::to_string(number));
+    }
+    while (received[0].size() + received[1].size() < 10) loop->run_once(false);
+    EXPECT_EQ(received[0] + " " + received[1], "02468 13579");
+  });
+  expect_injected({"sendmmsg EAGAIN"});
+}
+
 TEST_P(FaultyLoops, CarryMessagesAndTheirDescriptorsInOrder) {
   struct Inbox final : process::Channel::Handler {
     void on_message(std::string_view message) override {
@@ -173,7 +196,7 @@ TEST(FaultyFiles, AreWholeOrSayWhyNot) {
     auto faulty = [&, step = 0](auto operation) mutable {
       const FaultyKernel kernel(4 * seed + step++, harm_for(seed));
       auto result = operation();
-      EXPECT_TRUE(result || harm_for(seed) == Harm::lasting) << fs::outcome(result);
+      EXPECT_TRUE(result || harm_for(seed) == Harm::lasting) << outcome_of(result);
       return result;
     };
 
