@@ -1,24 +1,20 @@
 import { checkAbortSignal, checkBoolean, checkNumber, checkObject } from '../check.ts';
-import { AbortError, ERR_ILLEGAL_CONSTRUCTOR, ERR_INVALID_THIS } from '../errors/common.ts';
-import { lazy } from '../lazy.ts';
+import { ERR_ILLEGAL_CONSTRUCTOR, ERR_INVALID_THIS } from '../errors/common.ts';
+import { abortErrorOf, addAbortListener } from '../events/abort-listener.ts';
 import { Immediate } from './immediate.ts';
 import { Timeout } from './timeout.ts';
-
-const events = lazy(() => import('../../events.ts'));
 
 interface TimerOptions {
   signal?: AbortSignal;
   ref?: boolean;
 }
 
-const aborted = (signal: AbortSignal) => new AbortError(undefined, { cause: signal.reason });
-
 function checkOptions(delay: unknown, options: TimerOptions): void {
   if (delay !== undefined) checkNumber(delay, 'delay');
   checkObject(options, 'options');
   checkAbortSignal(options.signal, 'options.signal');
   if (options.ref !== undefined) checkBoolean(options.ref, 'options.ref');
-  if (options.signal?.aborted) throw aborted(options.signal);
+  if (options.signal?.aborted) throw abortErrorOf(options.signal);
 }
 
 function wait<T>(
@@ -37,9 +33,9 @@ function wait<T>(
     if (ref === false) timer.unref();
     const listening: Disposable | undefined =
       signal &&
-      events().default.addAbortListener(signal, () => {
+      addAbortListener(signal, () => {
         timer[Symbol.dispose]();
-        reject(aborted(signal));
+        reject(abortErrorOf(signal));
       });
   });
 }
@@ -73,7 +69,7 @@ export async function* setInterval<T = void>(
   using interval = new Timeout(tick, delay, undefined, true, ref);
   using _listening =
     signal &&
-    events().default.addAbortListener(signal, () => {
+    addAbortListener(signal, () => {
       interval.close();
       wake?.();
     });
@@ -83,7 +79,7 @@ export async function* setInterval<T = void>(
     if (owed === 0) await new Promise<void>((resolve) => (wake = resolve));
     for (; owed > 0; owed--) yield value as T;
   }
-  throw aborted(signal);
+  throw abortErrorOf(signal);
 }
 
 class Scheduler {

@@ -7,25 +7,28 @@
  */
 export const STEPS_PER_MS = 16;
 
-/** A timeout's place in the queue. */
+/** A timeout's place in the queue. Its links are null while it has none. */
 export interface Entry {
   /** When it falls due, in steps since the process started. */
   deadline: number;
-  list: List | null;
   previous: Entry | null;
   next: Entry | null;
 }
 
-export class List {
-  first: Entry | null = null;
-  last: Entry | null = null;
-  /** No later than the first entry's deadline. It is brought up to date when the list reaches the top. */
-  rank: number;
+/**
+ * Closes the ring of one delay's entries: `next` is the first, and `previous` the last. So an entry can leave
+ * without knowing its list.
+ */
+export class List implements Entry {
+  /** No later than the first entry's. It is brought up to date when the list reaches the top. */
+  deadline: number;
+  previous: Entry = this;
+  next: Entry = this;
   readonly delay: number;
 
-  constructor(delay: number, rank: number) {
+  constructor(delay: number, deadline: number) {
     this.delay = delay;
-    this.rank = rank;
+    this.deadline = deadline;
   }
 }
 
@@ -35,7 +38,9 @@ let emptyLists = 0;
 
 function siftUp(list: List): void {
   let index = heap.length;
-  for (let parent = (index - 1) >> 1; index > 0 && heap[parent].rank > list.rank; parent = (index - 1) >> 1) {
+  while (index > 0) {
+    const parent = (index - 1) >> 1;
+    if (heap[parent].deadline <= list.deadline) break;
     heap[index] = heap[parent];
     index = parent;
   }
@@ -45,8 +50,8 @@ function siftUp(list: List): void {
 function siftDown(list: List): void {
   let index = 0;
   for (let child = 1; child < heap.length; child = 2 * index + 1) {
-    if (child + 1 < heap.length && heap[child + 1].rank < heap[child].rank) child++;
-    if (heap[child].rank >= list.rank) break;
+    if (child + 1 < heap.length && heap[child + 1].deadline < heap[child].deadline) child++;
+    if (heap[child].deadline >= list.deadline) break;
     heap[index] = heap[child];
     index = child;
   }
@@ -61,7 +66,7 @@ function forget(list: List): void {
 /** An empty list stays for the next timeout of its delay, but cleared timeouts must not pile them up. */
 function dropEmptyLists(): void {
   for (const list of heap.splice(0)) {
-    if (list.first === null) forget(list);
+    if (list.next === list) forget(list);
     else siftUp(list);
   }
 }
@@ -74,40 +79,37 @@ export function enqueue(entry: Entry, delay: number, now: number): void {
     list = new List(delay, entry.deadline);
     listsByDelay.set(delay, list);
     siftUp(list);
-  } else if (list.first === null) {
+  } else if (list.next === list) {
     emptyLists--;
   }
-  entry.list = list;
-  entry.previous = list.last;
-  if (list.last === null) list.first = entry;
-  else list.last.next = entry;
-  list.last = entry;
+  entry.previous = list.previous;
+  entry.next = list;
+  list.previous.next = entry;
+  list.previous = entry;
 }
 
 export function dequeue(entry: Entry): void {
-  const { list, previous, next } = entry;
-  if (list === null) return;
-  if (previous === null) list.first = next;
-  else previous.next = next;
-  if (next === null) list.last = previous;
-  else next.previous = previous;
-  entry.list = entry.previous = entry.next = null;
-  if (list.first === null) emptyLists++;
+  const { previous, next } = entry;
+  if (previous === null || next === null) return;
+  previous.next = next;
+  next.previous = previous;
+  entry.previous = entry.next = null;
+  if (previous === next) emptyLists++;
 }
 
-/** The entry that falls due first, or null. */
-export function earliest(): Entry | null {
+/** The list whose first entry falls due before any other, or null. */
+export function earliest(): List | null {
   while (heap.length > 0) {
     const top = heap[0];
-    if (top.first === null) {
+    if (top.next === top) {
       forget(top);
       const last = heap.pop()!;
       if (last !== top) siftDown(last);
-    } else if (top.rank < top.first.deadline) {
-      top.rank = top.first.deadline;
+    } else if (top.deadline < top.next.deadline) {
+      top.deadline = top.next.deadline;
       siftDown(top);
     } else {
-      return top.first;
+      return top;
     }
   }
   return null;
@@ -115,6 +117,6 @@ export function earliest(): Entry | null {
 
 export function* entries(): Generator<Entry> {
   for (const list of heap) {
-    for (let entry = list.first; entry !== null; entry = entry.next) yield entry;
+    for (let entry = list.next; entry !== list; entry = entry.next!) yield entry;
   }
 }

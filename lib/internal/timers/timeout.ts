@@ -7,7 +7,7 @@ import { lazy } from '../lazy.ts';
 import { drainTicks } from '../process/tick.ts';
 import { emitWarning } from '../process/warning.ts';
 import { now } from './clock.ts';
-import { dequeue, type Entry, earliest, enqueue, type List, STEPS_PER_MS } from './queue.ts';
+import { dequeue, type Entry, earliest, enqueue, STEPS_PER_MS } from './queue.ts';
 
 const promises = lazy(() => import('./promises.ts'));
 
@@ -18,7 +18,9 @@ type Callback = (this: Timeout, ...args: never[]) => void;
 let referencedCount = 0;
 let armedFor = Number.POSITIVE_INFINITY;
 let lastId = 0;
-const timeoutsById = new Map<number, Timeout>();
+/** The timeout whose callback is running, unless that has cleared it. It is out of the queue, yet active. */
+let firing: Timeout | undefined;
+const timeoutsById = new Map<string, Timeout>();
 const warnedOf = new Set<string>();
 
 /** How many timeouts are keeping the process running. */
@@ -62,30 +64,42 @@ function arm(deadline: number): void {
   armTimeout(deadline / STEPS_PER_MS);
 }
 
-// The underscored fields are Node's, and packages read them. The private methods are static, because any other
-// would add a field.
+/** What sets a timeout apart from the plainest kind. */
+interface Traits {
+  args: unknown[] | undefined;
+  repeat: number | null;
+  referenced: boolean;
+  context: Context;
+  activity: Activity | undefined;
+  id: number;
+}
+
+function plainTraits(): Traits {
+  return { args: undefined, repeat: null, referenced: true, context: undefined, activity: undefined, id: 0 };
+}
+
+/** Shared by all timeouts that differ in nothing, and so never changed. */
+const PLAIN = plainTraits();
+
+// Many timeouts cost what their memory costs to map and to collect, so each field counts: see "setTimeout, all at
+// once". The private methods are static, because any other would add one. The underscored members are Node's, and
+// packages use them.
 export class Timeout implements Entry {
   deadline = 0;
-  list: List | null = null;
   previous: Entry | null = null;
   next: Entry | null = null;
   _idleTimeout: number;
-  _onTimeout: Callback | null;
-  _timerArgs: unknown[] | undefined;
-  _repeat: number | null;
-  _destroyed = true;
-  #context: Context = currentContext();
-  #activity: Activity | undefined;
-  #referenced: boolean;
-  #id = 0;
+  _onTimeout: Callback | undefined;
+  #traits = PLAIN;
 
   constructor(callback: Callback, delay: unknown, args?: unknown[], repeats = false, referenced = true) {
     this._idleTimeout = toDelay(delay);
     this._onTimeout = callback;
-    this._timerArgs = args;
-    this._repeat = repeats ? this._idleTimeout : null;
-    this.#referenced = referenced;
-    Timeout.#start(this, now());
+    if (args !== undefined) this._timerArgs = args;
+    if (repeats) this._repeat = this._idleTimeout;
+    if (!referenced) Timeout.#ownTraits(this).referenced = false;
+    Timeout.#schedule(this, now());
+    Timeout.#activate(this);
     observer?.(this);
   }
 
@@ -93,77 +107,118 @@ export class Timeout implements Entry {
     return Math.floor(this.deadline / STEPS_PER_MS - this._idleTimeout);
   }
 
-  static #start(timeout: Timeout, from: number): void {
+  get _destroyed(): boolean {
+    return this.next === null && this !== firing;
+  }
+
+  get _timerArgs(): unknown[] | undefined {
+    return this.#traits.args;
+  }
+
+  set _timerArgs(args: unknown[] | undefined) {
+    Timeout.#ownTraits(this).args = args;
+  }
+
+  get _repeat(): number | null {
+    return this.#traits.repeat;
+  }
+
+  set _repeat(delay: number | null) {
+    Timeout.#ownTraits(this).repeat = delay;
+  }
+
+  static #ownTraits(timeout: Timeout): Traits {
+    if (timeout.#traits === PLAIN) timeout.#traits = plainTraits();
+    return timeout.#traits;
+  }
+
+  static #schedule(timeout: Timeout, from: number): void {
     dequeue(timeout);
     enqueue(timeout, Math.trunc(timeout._idleTimeout), from);
     if (timeout.deadline < armedFor) arm(timeout.deadline);
-    if (!timeout._destroyed) return;
-    timeout._destroyed = false;
-    if (timeout.#referenced) countReference(1);
-    if (timeout.#id !== 0) timeoutsById.set(timeout.#id, timeout);
-    timeout.#activity = tracing.tracer?.start('Timeout', timeout);
   }
 
-  static #stop(timeout: Timeout): void {
+  static #activate(timeout: Timeout): void {
+    const { referenced, id } = timeout.#traits;
+    if (referenced) countReference(1);
+    if (id !== 0) timeoutsById.set(`${id}`, timeout);
+    const context = currentContext();
+    if (context !== undefined) Timeout.#ownTraits(timeout).context = context;
+    if (tracing.tracer) Timeout.#ownTraits(timeout).activity = tracing.tracer.start('Timeout', timeout);
+  }
+
+  static #deactivate(timeout: Timeout): void {
     dequeue(timeout);
-    if (timeout._destroyed) return;
-    timeout._destroyed = true;
-    if (timeout.#referenced) countReference(-1);
-    if (timeout.#id !== 0) timeoutsById.delete(timeout.#id);
-    timeout.#activity?.end();
+    if (timeout === firing) firing = undefined;
+    const traits = timeout.#traits;
+    if (traits.referenced) countReference(-1);
+    if (traits === PLAIN) return;
+    if (traits.id !== 0) timeoutsById.delete(`${traits.id}`);
+    traits.activity?.end();
+    traits.context = traits.activity = undefined;
   }
 
   static #setReferenced(timeout: Timeout, referenced: boolean): void {
-    if (referenced !== timeout.#referenced && !timeout._destroyed) countReference(referenced ? 1 : -1);
-    timeout.#referenced = referenced;
+    if (referenced === timeout.#traits.referenced) return;
+    Timeout.#ownTraits(timeout).referenced = referenced;
+    if (!timeout._destroyed) countReference(referenced ? 1 : -1);
   }
 
   static #fire(timeout: Timeout): void {
+    const { args, repeat, context, activity } = timeout.#traits;
+    const started = repeat === null ? 0 : now();
     dequeue(timeout);
-    const started = timeout._repeat === null ? 0 : now();
-    setContext(timeout.#context);
+    firing = timeout;
+    setContext(context);
     try {
       if (timeout._idleTimeout < 0 || typeof timeout._onTimeout !== 'function') return;
-      const activity = timeout.#activity;
       activity?.enter();
-      if (timeout._timerArgs === undefined) timeout._onTimeout();
-      else Reflect.apply(timeout._onTimeout, timeout, timeout._timerArgs);
+      if (args === undefined) timeout._onTimeout();
+      else Reflect.apply(timeout._onTimeout, timeout, args);
       activity?.leave();
     } finally {
       // The callback may have cleared or refreshed this timeout.
-      const isLive = timeout._idleTimeout >= 0 && Boolean(timeout._onTimeout);
-      if (isLive && timeout._repeat && timeout.list === null) {
-        timeout._idleTimeout = timeout._repeat;
-        Timeout.#start(timeout, started || now());
-      } else if (timeout.list === null) {
-        Timeout.#stop(timeout);
-      }
+      if (firing === timeout && timeout.next === null) Timeout.#repeatOrEnd(timeout, started);
+      firing = undefined;
+    }
+  }
+
+  static #repeatOrEnd(timeout: Timeout, started: number): void {
+    const { repeat } = timeout.#traits;
+    if (repeat && timeout._idleTimeout >= 0 && timeout._onTimeout) {
+      timeout._idleTimeout = repeat;
+      Timeout.#schedule(timeout, started || now());
+    } else {
+      Timeout.#deactivate(timeout);
     }
   }
 
   refresh(): this {
-    if (this._idleTimeout >= 0) Timeout.#start(this, now());
+    if (!(this._idleTimeout >= 0)) return this;
+    const hadEnded = this._destroyed;
+    Timeout.#schedule(this, now());
+    if (hadEnded) Timeout.#activate(this);
     return this;
   }
 
   ref(): this {
-    if (#referenced in this) Timeout.#setReferenced(this, true);
+    if (#traits in this) Timeout.#setReferenced(this, true);
     return this;
   }
 
   unref(): this {
-    if (#referenced in this) Timeout.#setReferenced(this, false);
+    if (#traits in this) Timeout.#setReferenced(this, false);
     return this;
   }
 
   hasRef(): boolean {
-    return this.#referenced;
+    return this.#traits.referenced;
   }
 
   close(): this {
-    this._onTimeout = null;
+    this._onTimeout = undefined;
     this._idleTimeout = -1;
-    Timeout.#stop(this);
+    if (!this._destroyed) Timeout.#deactivate(this);
     return this;
   }
 
@@ -172,9 +227,9 @@ export class Timeout implements Entry {
   }
 
   [Symbol.toPrimitive](): number {
-    if (this.#id === 0) this.#id = ++lastId;
-    if (!this._destroyed) timeoutsById.set(this.#id, this);
-    return this.#id;
+    const id = (Timeout.#ownTraits(this).id ||= ++lastId);
+    if (!this._destroyed) timeoutsById.set(`${id}`, this);
+    return id;
   }
 
   [Symbol.for('nodejs.util.inspect.custom')](
@@ -183,7 +238,9 @@ export class Timeout implements Entry {
     inspect: (...args: unknown[]) => string,
   ): string {
     // The queue's links would drag every other timeout in.
-    const { list, previous, next, deadline, ...fields } = this;
+    const { previous, next, deadline, ...own } = this;
+    const { _idleStart, _timerArgs, _repeat, _destroyed } = this;
+    const fields = { ...own, _idleStart, _timerArgs, _repeat, _destroyed };
     return `Timeout ${inspect(fields, { ...options, depth: 0 })}`;
   }
 
@@ -191,9 +248,10 @@ export class Timeout implements Entry {
     setTimeoutRunner(() => {
       const time = now() * STEPS_PER_MS;
       armedFor = 0;
-      for (let entry = earliest(); entry !== null; entry = earliest()) {
+      for (let list = earliest(); list !== null; list = earliest()) {
+        const entry = list.next;
         // Timeouts of one delay that started within a millisecond run together, with no I/O or immediate between.
-        const batchEnd = entry.list!.last!.deadline;
+        const batchEnd = list.previous.deadline;
         const due = batchEnd - entry.deadline < STEPS_PER_MS ? batchEnd : entry.deadline;
         if (due > time) return arm(due);
         Timeout.#fire(entry as Timeout);
@@ -224,8 +282,8 @@ export function setInterval<Args extends unknown[]>(
 
 export function clearTimeout(timeout: unknown): void {
   const found =
-    typeof timeout === 'number' || typeof timeout === 'string' ? timeoutsById.get(Number(timeout)) : timeout;
-  if (found instanceof Timeout && !found._destroyed) found.close();
+    typeof timeout === 'number' || typeof timeout === 'string' ? timeoutsById.get(`${timeout}`) : timeout;
+  if (found instanceof Timeout) found.close();
 }
 
 export function clearInterval(timeout: unknown): void {

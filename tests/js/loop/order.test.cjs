@@ -57,6 +57,48 @@ test('a timeout can be refreshed after it fired, but not after it was cleared', 
   assert.equal(count, 2);
 });
 
+test('clearing a timeout that has fired keeps a refresh from starting it again', async () => {
+  let count = 0;
+  const timer = setTimeout(() => count++, 1);
+  await timers.setTimeout(2);
+  clearTimeout(timer);
+  timer.refresh();
+  await timers.setTimeout(2);
+  assert.equal(count, 1);
+});
+
+test('a timeout that has ended starts again in the context that refreshes it', async () => {
+  const storage = new AsyncLocalStorage();
+  const stores = [];
+  const timer = storage.run('made', setTimeout, () => stores.push(storage.getStore()), 1);
+  storage.run('early', () => timer.refresh());
+  await timers.setTimeout(2);
+  storage.run('late', () => timer.refresh());
+  await timers.setTimeout(2);
+  assert.deepEqual(stores, ['made', 'late']);
+});
+
+test('a timeout that has ended lets go of its context', () => {
+  const code = `let store = new WeakRef({});
+    const timer = new async_hooks.AsyncLocalStorage().run(store.deref(), setTimeout, Object, 1e6);
+    clearTimeout(timer);
+    setImmediate(() => console.log(gc(), store.deref(), timer._destroyed));`;
+  assert.equal(run(['--expose-gc', '-e', code]).stdout, 'undefined undefined true\n');
+});
+
+test("changing one timeout leaves the others' arguments, repetition and reference alone", () => {
+  const [changed, other] = [setTimeout(Object, 1e6), setTimeout(Object, 1e6)];
+  Object.assign(changed.unref(), { _repeat: 5, _timerArgs: [1] });
+  const traits = (timer) => [timer.hasRef(), timer._repeat, timer._timerArgs, timer._destroyed];
+  const seen = [changed, other].map(traits);
+  clearTimeout(changed);
+  clearTimeout(other);
+  assert.deepEqual(seen, [
+    [false, 5, [1], false],
+    [true, null, undefined, false],
+  ]);
+});
+
 test('unreferenced timers do not keep the process running', () => {
   const code =
     'setInterval(console.log, 1e6).unref(); setImmediate(console.log, 1).unref(); clearTimeout(setTimeout(console.log, 1e6))';
