@@ -4,6 +4,9 @@ import { checkBoolean, checkFunction, checkNumber } from '../check.ts';
 import { defineError } from '../errors/define.ts';
 import { show } from '../errors/describe.ts';
 import { lazy } from '../lazy.ts';
+import { Listeners, vacate } from './listener-table.ts';
+
+export { listenerTableClass } from './listener-table.ts';
 
 // `process` is an emitter, so what depends on it cannot be imported outright.
 const ticks = lazy(() => import('../process/tick.ts'));
@@ -33,23 +36,6 @@ const ERR_UNHANDLED_ERROR = defineError(
   (shown: string) => `Unhandled error. (${shown})`,
 );
 
-/** Leads from a table to its declared slots, if it has any. Object.getPrototypeOf is slow on a dictionary. */
-const kSlots = Symbol('slots');
-
-/**
- * Makes a constructor of listener tables, which inherit nothing and yet have a hidden class.
- * The slots that `declareSlots` sets to undefined are kept when their listeners go, so the shape lasts.
- */
-export function listenerTableClass(declareSlots: (this: ListenerTable) => void): new () => ListenerTable {
-  declareSlots.prototype = Object.create(null);
-  declareSlots.call(declareSlots.prototype);
-  if (Reflect.ownKeys(declareSlots.prototype).length > 0)
-    declareSlots.prototype[kSlots] = declareSlots.prototype;
-  return declareSlots as unknown as new () => ListenerTable;
-}
-
-const Listeners = listenerTableClass(function Listeners() {});
-
 // An emit walks the stored array itself, up to the length that it had. Appending is therefore safe,
 // and any other change is made to a copy while a walk is under way.
 let walks = 0;
@@ -64,13 +50,6 @@ function editable(list: ListenerList): ListenerList {
   if (list.warned) copy.warned = true;
   unwalkedCopy = copy;
   return copy;
-}
-
-function vacate(emitter: EventEmitter, table: ListenerTable, name: EventName): void {
-  const slots = table instanceof Listeners ? undefined : table[kSlots];
-  if (--emitter._eventsCount === 0 && slots === undefined) emitter._events = new Listeners();
-  else if (slots !== undefined && name in slots) table[name] = undefined;
-  else delete table[name];
 }
 
 export function warnOfListenerLeak(message: string, details: object): void {
@@ -209,11 +188,11 @@ export class EventEmitterMembers {
   }
 
   emit(name: EventName, ...args: unknown[]): boolean {
-    const table = this._events;
     if (name === 'error') {
-      if (table?.[errorMonitor] !== undefined) this.emit(errorMonitor, ...args);
-      if (table?.error === undefined) throw unhandled(args[0]);
+      if (this._events?.[errorMonitor] !== undefined) this.emit(errorMonitor, ...args);
+      if (this._events?.error === undefined) throw unhandled(args[0]);
     }
+    const table = this._events;
     if (table === undefined) return false;
     const stored = table[name];
     if (stored === undefined) return false;
@@ -270,12 +249,13 @@ export class EventEmitterMembers {
       let at = listener === expiring && stored[0] === listener ? 0 : stored.length - 1;
       while (at >= 0 && stored[at] !== listener && stored[at].listener !== listener) at--;
       if (at < 0) return this;
+      if (announced) removed = stored[at].listener ?? listener;
       if (stored.length === 1) vacate(this, table, name);
       else if (stored.length === 2) table[name] = stored[1 - at];
       else if (at === 0) (table[name] = editable(stored)).shift();
       else (table[name] = editable(stored)).splice(at, 1);
     }
-    if (announced && table.removeListener !== undefined) this.emit('removeListener', name, removed);
+    if (announced && this._events.removeListener !== undefined) this.emit('removeListener', name, removed);
     return this;
   }
 

@@ -137,3 +137,32 @@ test('an emit inside a once() listener keeps its own view of the listeners', () 
   emitter.on('x', (round) => heard.push(`e ${round}`)).emit('x', 'outer');
   assert.deepEqual(heard, ['a inner', 'b inner', 'c inner', 'd inner', 'e inner', 'e outer']);
 });
+
+test("'removeListener' names a once listener, not its wrapper, however many there are", () => {
+  const listeners = [() => 1, () => 2, () => 3];
+  for (const [remove, expected] of [
+    ['emit', listeners],
+    ['removeAllListeners', listeners.toReversed()],
+  ]) {
+    const removed = [];
+    const emitter = new EventEmitter().on('removeListener', (_, listener) => removed.push(listener));
+    for (const listener of listeners) emitter.once('x', listener);
+    emitter[remove]('x');
+    assert.deepEqual(removed, expected);
+  }
+});
+
+test('names keep their order and their listeners while others come and go', () => {
+  const random = seeded(2);
+  const names = ['a', 'b', 'c', '__proto__', 'e', Symbol('f')];
+  const emitter = new EventEmitter();
+  const model = new Set();
+  for (let step = 0; step < 3000; step++) {
+    const name = names[random(names.length)];
+    if (model.delete(name)) emitter.off(name, Object);
+    else model.add(name) && emitter.on(name, Object);
+    const symbolsLast = [...model].sort((a, b) => (typeof a === 'symbol') - (typeof b === 'symbol'));
+    assert.deepEqual([emitter.eventNames(), Reflect.ownKeys(emitter._events)], [symbolsLast, symbolsLast]);
+    for (const each of names) assert.equal(emitter.emit(each), model.has(each));
+  }
+});
