@@ -1,5 +1,5 @@
 import { ERR_INVALID_URI } from './internal/url/errors.ts';
-import { splitFields } from './internal/url/fields.ts';
+import { FieldReader } from './internal/url/fields.ts';
 import { decodeToBytes, percentEncoder } from './internal/url/percent.ts';
 
 type Codec = (text: string) => string;
@@ -76,12 +76,16 @@ function parse(
   const decode =
     typeof options?.decodeURIComponent === 'function' ? options.decodeURIComponent : querystring.unescape;
   const isStandard = decode === unescapeText;
-  const found = splitFields(query, separator, assigner, maxKeys > 0 ? maxKeys : Infinity, isStandard);
-  const fields = isStandard ? found : found.map((text) => decodeWith(decode, text));
-
-  for (let i = 0; i < fields.length; i += 2) {
-    const key = fields[i];
-    const value = fields[i + 1];
+  const fields = new FieldReader(
+    query,
+    separator,
+    assigner,
+    maxKeys > 0 ? maxKeys : query.length,
+    isStandard,
+  );
+  while (fields.next()) {
+    const key = isStandard ? fields.name : decodeWith(decode, fields.name);
+    const value = isStandard ? fields.value : decodeWith(decode, fields.value);
     const earlier = result[key];
     if (earlier === undefined) result[key] = value;
     else if (Array.isArray(earlier)) earlier.push(value);

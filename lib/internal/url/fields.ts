@@ -1,66 +1,68 @@
 import { decodeLeniently } from './percent.ts';
 
-/** Finds a mark at ever later positions, and searches only when the last one found has been passed. */
-class Finder {
-  readonly #text: string;
-  readonly #mark: string | null;
-  #at = -1;
+/** Reads the fields of a query one by one. Empty ones are passed over, but count towards `maxFields`. */
+export class FieldReader {
+  name = '';
+  value = '';
+  readonly #query: string;
+  readonly #separator: string;
+  readonly #assigner: string;
+  #fieldsLeft: number;
+  #start = 0;
+  // Where each mark next occurs. It is sought again only once passed, which keeps the reading linear.
+  #assignerAt = -1;
+  #plusAt: number;
+  #escapeAt: number;
 
-  constructor(text: string, mark: string | null) {
-    this.#text = text;
-    this.#mark = mark;
+  /** With `decoded`, escapes are undone and `+` is a space. */
+  constructor(query: string, separator: string, assigner: string, maxFields: number, decoded: boolean) {
+    this.#query = query;
+    this.#separator = separator;
+    this.#assigner = assigner;
+    this.#fieldsLeft = maxFields;
+    this.#plusAt = this.#escapeAt = decoded ? -1 : query.length;
   }
 
-  /** The end of the text if there is no other. */
-  from(position: number): number {
-    if (this.#at < position) {
-      const at = this.#mark === null ? -1 : this.#text.indexOf(this.#mark, position);
-      this.#at = at < 0 ? this.#text.length : at;
+  /** Sets `name` and `value`, or returns false at the end. */
+  next(): boolean {
+    const query = this.#query;
+    const separator = this.#separator;
+    while (this.#start < query.length && this.#fieldsLeft-- > 0) {
+      const start = this.#start;
+      const end = separator === '' ? query.length : find(query, separator, start);
+      this.#start = end + separator.length;
+      if (end === start) continue;
+      if (this.#assignerAt < start) this.#assignerAt = find(query, this.#assigner, start);
+      const valueStart = this.#assignerAt + this.#assigner.length;
+      this.name = this.#read(start, valueStart <= end ? this.#assignerAt : end);
+      this.value = valueStart < end ? this.#read(valueStart, end) : '';
+      return true;
     }
-    return this.#at;
+    return false;
+  }
+
+  #read(start: number, end: number): string {
+    return this.#plusAt >= end && this.#escapeAt >= end
+      ? this.#query.slice(start, end)
+      : this.#decode(start, end);
+  }
+
+  #decode(start: number, end: number): string {
+    const query = this.#query;
+    if (this.#plusAt < start) this.#plusAt = find(query, '+', start);
+    if (this.#escapeAt < start) this.#escapeAt = find(query, '%', start);
+    let text = '';
+    for (; this.#plusAt < end; this.#plusAt = find(query, '+', start)) {
+      text += `${query.slice(start, this.#plusAt)} `;
+      start = this.#plusAt + 1;
+    }
+    text += query.slice(start, end);
+    return this.#escapeAt < end ? decodeLeniently(text) : text;
   }
 }
 
-function decodeRange(query: string, start: number, end: number, pluses: Finder, escapes: Finder): string {
-  if (pluses.from(start) >= end && escapes.from(start) >= end) return query.slice(start, end);
-  let text = '';
-  let copied = start;
-  for (let plus = pluses.from(start); plus < end; plus = pluses.from(copied)) {
-    text += `${query.slice(copied, plus)} `;
-    copied = plus + 1;
-  }
-  text += query.slice(copied, end);
-  return escapes.from(start) < end ? decodeLeniently(text) : text;
-}
-
-/**
- * Splits a query into names and values, which alternate in the result. With `decoded`, escapes are undone and `+` is
- * a space. Empty fields are left out, but count towards `maxFields`.
- */
-export function splitFields(
-  query: string,
-  separator: string,
-  assigner: string,
-  maxFields: number,
-  decoded: boolean,
-): string[] {
-  const separators = new Finder(query, separator || null);
-  const assigners = new Finder(query, assigner);
-  const pluses = new Finder(query, decoded ? '+' : null);
-  const escapes = new Finder(query, decoded ? '%' : null);
-  const list: string[] = [];
-  for (
-    let start = 0, end = 0, count = 0;
-    start < query.length && count < maxFields;
-    start = end + separator.length
-  ) {
-    count++;
-    end = separators.from(start);
-    if (end === start) continue;
-    const split = assigners.from(start);
-    const hasValue = split + assigner.length <= end;
-    list.push(decodeRange(query, start, hasValue ? split : end, pluses, escapes));
-    list.push(hasValue ? decodeRange(query, split + assigner.length, end, pluses, escapes) : '');
-  }
-  return list;
+/** The end of the text if `mark` does not occur. */
+function find(text: string, mark: string, from: number): number {
+  const at = text.indexOf(mark, from);
+  return at < 0 ? text.length : at;
 }

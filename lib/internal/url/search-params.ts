@@ -4,7 +4,7 @@ import { show } from '../errors/describe.ts';
 import { type InspectContext, kInspect } from '../util/interface.ts';
 import { defineInterface } from '../web/interface.ts';
 import { ERR_ARG_NOT_ITERABLE, ERR_INVALID_TUPLE } from './errors.ts';
-import { splitFields } from './fields.ts';
+import { FieldReader } from './fields.ts';
 import { percentEncoder } from './percent.ts';
 
 const toUSV = (value: unknown) => `${value}`.toWellFormed();
@@ -15,7 +15,16 @@ const encode = percentEncoder(/[\w*.-]/, '+');
 type List = string[];
 
 function parseQuery(query: string): List {
-  return splitFields(query.startsWith('?') ? query.slice(1) : query, '&', '=', Infinity, true);
+  const fields = new FieldReader(
+    query.startsWith('?') ? query.slice(1) : query,
+    '&',
+    '=',
+    query.length,
+    true,
+  );
+  const list: List = [];
+  while (fields.next()) list.push(fields.name, fields.value);
+  return list;
 }
 
 function fromPairs(pairs: Iterable<unknown>): List {

@@ -2,7 +2,7 @@
 const assert = require('node:assert');
 const querystring = require('node:querystring');
 const url = require('node:url');
-const { test } = require('../harness.cjs');
+const { seeded, test } = require('../harness.cjs');
 
 process.noDeprecation = true;
 
@@ -56,7 +56,6 @@ test('resolve follows RFC 3986', () => {
 });
 
 test('querystring round-trips, and stops at maxKeys', () => {
-  assert.deepStrictEqual({ ...querystring.parse('a&b', [], []) }, { '': 'a&b' });
   const query = { 'a b': ['1', '€&'], ['__proto__']: '' };
   assert.deepStrictEqual({ ...querystring.parse(querystring.stringify(query)) }, query);
   assert.deepStrictEqual(
@@ -65,7 +64,28 @@ test('querystring round-trips, and stops at maxKeys', () => {
   );
 });
 
+// Node loses the text.
+test('marks that are empty as text split nothing', () => {
+  assert.deepStrictEqual({ ...querystring.parse('a&b', [], []) }, { '': 'a&b' });
+});
+
 // Node keeps only the low byte of such characters.
 test('a stray percent sign does not spoil the characters beside it', () => {
   assert.strictEqual(querystring.parse('a=€%20100%').a, '€ 100%');
+});
+
+test('querystring and URLSearchParams read fields as splitting the text would', () => {
+  const random = seeded(5);
+  const pieces = [...'&&==+ab', '%41', '%2B', '%26', '%C3%A9'];
+  const decode = (text) => decodeURIComponent(text.replaceAll('+', ' '));
+  for (let round = 0; round < 2000; round++) {
+    const query = Array.from({ length: random(12) }, () => pieces[random(pieces.length)]).join('');
+    const fields = query.split('&').filter(Boolean);
+    const pairs = fields.map((field) => /([^=]*)=?(.*)/.exec(field).slice(1).map(decode));
+    assert.deepStrictEqual([...new URLSearchParams(query)], pairs, query);
+    const expected = Object.create(null);
+    for (const [name, value] of pairs)
+      expected[name] = name in expected ? [expected[name], value].flat() : value;
+    assert.deepStrictEqual(querystring.parse(query), expected, query);
+  }
 });
