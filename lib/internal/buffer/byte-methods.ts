@@ -36,7 +36,7 @@ function boundOr(fallback: number, value: unknown, name: string, max: number): n
 /** copy() rounds its positions down, and reads what is not a finite number as zero. */
 function copyPosition(value: unknown, name: string, max = Infinity): number {
   const number = Math.floor(value as number);
-  const position = Math.abs(number) <= kMaxLength ? number : 0;
+  const position = Number.isFinite(number) ? number : 0;
   if (position >= 0 && position <= max) return position;
   throw ERR_OUT_OF_RANGE(name, max === Infinity ? '>= 0' : `>= 0 && <= ${max}`, position);
 }

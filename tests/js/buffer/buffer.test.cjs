@@ -2,8 +2,7 @@
 const assert = require('node:assert/strict');
 const { inspect } = require('node:util');
 const { test, seeded } = require('../harness.cjs');
-
-const randomBytes = (random, size, bound = 256) => Buffer.from(new Uint8Array(size).map(() => random(bound)));
+const { randomBytes } = require('./helpers.cjs');
 
 test('pooled buffers never overlap, and start on multiples of eight', () => {
   const random = seeded(1);
@@ -180,4 +179,11 @@ test('packages can copy Buffer with for...in and call its slice methods', () => 
   assert.equal(copied.alloc(4).utf8Write('€€'), 3);
   assert.ok(Buffer.of(1).map((byte) => byte) instanceof Buffer);
   assert.equal(inspect(Object.assign(Buffer.of(1, 255), { tag: 1 })), '<Buffer 01 ff, tag: 1>');
+});
+
+test('copy takes a huge position for what it is', () => {
+  const [source, target] = [Buffer.from('abc'), Buffer.alloc(3)];
+  assert.deepEqual([source.copy(target, 1e20), ...target], [0, 0, 0, 0]);
+  assert.equal(source.copy(target, 0, 0, 1e20), 3);
+  assert.throws(() => source.copy(target, 0, 1e20), { code: 'ERR_OUT_OF_RANGE' });
 });

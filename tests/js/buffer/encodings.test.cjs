@@ -3,15 +3,11 @@ const assert = require('node:assert/strict');
 const { isAscii, isUtf8, transcode, constants } = require('node:buffer');
 const { StringDecoder } = require('node:string_decoder');
 const { test, seeded } = require('../harness.cjs');
+const { hex, randomBytes } = require('./helpers.cjs');
 
 const ENCODINGS = ['utf8', 'utf16le', 'latin1', 'ascii', 'base64', 'base64url', 'hex'];
 // Every size at which the code changes its method, with its neighbours.
 const SIZES = [...Array(70).keys(), 255, 256, 257, 2047, 2048, 2049, 10_923, 32_767, 32_768, 600_000];
-const hex = (text) => Buffer.from(text.replaceAll(' ', ''), 'hex');
-
-function randomBytes(random, size, bound = 256) {
-  return Buffer.from(new Uint8Array(size).map(() => random(bound)));
-}
 
 function randomText(random, size, alphabet) {
   const letters = [...alphabet];

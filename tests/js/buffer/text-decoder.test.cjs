@@ -1,8 +1,7 @@
 'use strict';
 const assert = require('node:assert/strict');
 const { test, seeded } = require('../harness.cjs');
-
-const hex = (text) => Buffer.from(text.replaceAll(' ', ''), 'hex');
+const { hex } = require('./helpers.cjs');
 
 const SAMPLES = [
   ['utf-8', 'c3a9 e282ac f09f9880', 'é€😀'],
