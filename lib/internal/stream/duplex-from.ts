@@ -1,6 +1,7 @@
 // Duplex.from.
 import { Buffer } from '../buffer/buffer.ts';
-import { AbortError, ERR_INVALID_ARG_TYPE, ERR_INVALID_RETURN_VALUE } from '../errors/common.ts';
+import { ERR_INVALID_ARG_TYPE, ERR_INVALID_RETURN_VALUE } from '../errors/common.ts';
+import { abortErrorOf } from '../events/abort-listener.ts';
 import { lazy } from '../lazy.ts';
 import { nextTick } from '../process/tick.ts';
 import { AbortController } from '../web/abort.ts';
@@ -74,7 +75,7 @@ class Intake {
       this.#next = Promise.withResolvers();
       nextTick(callback);
       if (done) return;
-      if (this.signal.aborted) throw new AbortError(undefined, { cause: this.signal.reason });
+      if (this.signal.aborted) throw abortErrorOf(this.signal);
       yield chunk;
     }
   }

@@ -62,9 +62,7 @@ export class DuplexMembers extends (Readable as new () => Readable) {
   }
 
   override set destroyed(value: boolean) {
-    if (!this._readableState || !this._writableState) return;
-    this._readableState.destroyed = value;
-    this._writableState.destroyed = value;
+    super.destroyed = value;
   }
 }
 

@@ -114,16 +114,6 @@ export function failStream(stream: Managed, error: Error, later = false): void {
   }
 }
 
-/** Makes a destroyed stream usable again, as a socket that reconnects needs. */
-export function reviveStream(stream: Managed): void {
-  for (const state of [stream._readableState, stream._writableState]) {
-    if (!state) continue;
-    state.bits &= ~(CONSTRUCTING | FAILED | ERROR_EMITTED | DESTROYED | CLOSED | CLOSE_EMITTED);
-    state.failure = null;
-    state.reopen();
-  }
-}
-
 function construct(stream: Managed, start: (stream: never) => void): void {
   let answered = false;
   function settle(error?: Error | null): void {

@@ -12,6 +12,7 @@ import type { Destination } from './legacy.ts';
 import { pumpToNode, pumpToWeb } from './pump.ts';
 import type { Callback } from './state.ts';
 import {
+  type AnyIterable,
   type AnyStream,
   hasEnded,
   hasReadableSide,
@@ -29,7 +30,6 @@ const aborting = lazy(() => import('../web/abort.ts'));
 
 type PipelineCallback = (error: Error | undefined, value?: unknown) => void;
 type Stage = (...args: unknown[]) => unknown;
-type Values = Iterable<unknown> | AsyncIterable<unknown>;
 
 interface PipelineOptions {
   signal?: AbortSignal;
@@ -47,7 +47,7 @@ function isConsequence(error: Error): boolean {
 }
 
 /** What comes out of a stage, to iterate over. */
-function valuesOf(output: unknown): Values {
+function valuesOf(output: unknown): AnyIterable {
   if (isWebTransform(output)) return output.readable;
   if (isIterable(output)) return output;
   if (hasReadableSide(output)) return { [Symbol.asyncIterator]: () => iterate(output, undefined) };

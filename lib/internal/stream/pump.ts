@@ -2,12 +2,10 @@
 import { combineErrors } from './errors.ts';
 import { finished } from './finished.ts';
 import type { Callback } from './state.ts';
-import type { AnyStream } from './status.ts';
-
-type Values = Iterable<unknown> | AsyncIterable<unknown>;
+import type { AnyIterable, AnyStream } from './status.ts';
 
 export async function pumpToNode(
-  values: Values,
+  values: AnyIterable,
   stream: AnyStream,
   end: boolean,
   report: Callback,
@@ -42,7 +40,7 @@ export async function pumpToNode(
 }
 
 export async function pumpToWeb(
-  values: Values,
+  values: AnyIterable,
   stream: WritableStream,
   end: boolean,
   report: Callback,

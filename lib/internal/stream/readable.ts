@@ -1,13 +1,14 @@
 import { Buffer } from '../buffer/buffer.ts';
 import { callableClass } from '../callable-class.ts';
 import { ERR_METHOD_NOT_IMPLEMENTED } from '../errors/common.ts';
-import { captureRejectionSymbol, type EventName, type Listener } from '../events/emitter.ts';
+import type { EventName, Listener } from '../events/emitter.ts';
 import { lazy } from '../lazy.ts';
 import { nextTick } from '../process/tick.ts';
+import { addCommonMembers, type CommonMembers } from './common-members.ts';
 import type { Duplex } from './duplex.ts';
 import { ERR_STREAM_PUSH_AFTER_EOF, ERR_STREAM_UNSHIFT_AFTER_END_EVENT } from './errors.ts';
 import { type Destination, Stream } from './legacy.ts';
-import { destroyStream, disposeStream, failStream, openStream, reviveStream } from './lifecycle.ts';
+import { destroyStream, disposeStream, failStream, openStream } from './lifecycle.ts';
 import { connectPipe, disconnectPipes } from './pipe.ts';
 import {
   DATA_EMITTED,
@@ -37,7 +38,6 @@ import {
 import {
   asBuffer,
   type Callback,
-  CLOSED,
   DESTROYED,
   DISABLED,
   ENDED,
@@ -48,7 +48,6 @@ import {
   OBJECT_MODE,
   type StreamOptions,
 } from './state.ts';
-
 import type { AnyStream } from './status.ts';
 
 const iteration = lazy(() => import('./iterate.ts'));
@@ -99,7 +98,7 @@ function chooseMode(stream: Readable): void {
 
 const { on: addListener, removeListener, removeAllListeners } = Stream.prototype;
 
-export interface ReadableMembers {
+export interface ReadableMembers extends CommonMembers {
   _construct?(callback: Callback): void;
 }
 
@@ -126,14 +125,6 @@ export class ReadableMembers extends Stream {
 
   _read(_size: number): void {
     throw ERR_METHOD_NOT_IMPLEMENTED('_read()');
-  }
-
-  _destroy(error: Error | null, callback: Callback): void {
-    callback(error);
-  }
-
-  _undestroy(): void {
-    reviveStream(this);
   }
 
   destroy(error?: Error | null, callback?: Callback): this {
@@ -277,10 +268,6 @@ export class ReadableMembers extends Stream {
     return disposeStream(this, this.readableEnded);
   }
 
-  [captureRejectionSymbol](error: Error, ..._event: unknown[]): void {
-    this.destroy(error);
-  }
-
   // The accessors can be read on a prototype, or before the constructor has run.
 
   get readable(): boolean {
@@ -333,23 +320,9 @@ export class ReadableMembers extends Stream {
   get readableEnded(): boolean {
     return (this._readableState?.bits & END_EMITTED) !== 0;
   }
-
-  get errored(): Error | null {
-    return this._readableState?.failure ?? null;
-  }
-
-  get closed(): boolean {
-    return (this._readableState?.bits & CLOSED) !== 0;
-  }
-
-  get destroyed(): boolean {
-    return (this._readableState?.bits & DESTROYED) !== 0;
-  }
-
-  set destroyed(value: boolean) {
-    if (this._readableState) this._readableState.destroyed = value;
-  }
 }
+
+addCommonMembers(ReadableMembers.prototype);
 
 /** Gives a stream its readable side. */
 export function initReadableSide(stream: Readable, options: StreamOptions, isDuplex: boolean): void {

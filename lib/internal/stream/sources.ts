@@ -6,22 +6,32 @@ import { combineErrors, ERR_STREAM_NULL_VALUES } from './errors.ts';
 import { failStream } from './lifecycle.ts';
 import { Readable } from './readable.ts';
 import type { StreamOptions } from './state.ts';
-import { type AnyStream, isAsyncIterable, isIterable, isThenable, stopStream } from './status.ts';
+import {
+  type AnyIterable,
+  type AnyIterator,
+  type AnyStream,
+  isAsyncIterable,
+  isIterable,
+  isThenable,
+  stopStream,
+} from './status.ts';
 
-type AnyIterator = Iterator<unknown> | AsyncIterator<unknown>;
+/** Whether the iterator is over, once its answer and any promise in that have settled. */
+async function endsWith(answer: ReturnType<AnyIterator['next']> | undefined): Promise<boolean> {
+  const step = await answer;
+  await step?.value;
+  return Boolean(step?.done);
+}
 
-/** Lets a generator see why its stream was destroyed, and run its `finally` blocks. */
+/** A generator is first shown why its stream was destroyed. If it carries on, it is made to unwind. */
 async function closeIterator(iterator: AnyIterator, error: Error | null): Promise<void> {
-  if (error !== null && typeof iterator.throw === 'function') {
-    const { value, done } = await iterator.throw(error);
-    await value;
-    if (done) return;
-  }
-  if (typeof iterator.return === 'function') await (await iterator.return()).value;
+  const ask = (method: 'throw' | 'return', ...args: [Error?]) =>
+    endsWith(typeof iterator[method] === 'function' ? iterator[method](...args) : undefined);
+  if (error === null || !(await ask('throw', error))) await ask('return');
 }
 
 /** The `read` and `destroy` options of a stream that yields what `iterable` does. */
-export function pullFrom(iterable: Iterable<unknown> | AsyncIterable<unknown>): StreamOptions {
+export function pullFrom(iterable: AnyIterable): StreamOptions {
   const isAsync = isAsyncIterable(iterable);
   const iterator: AnyIterator = isAsync ? iterable[Symbol.asyncIterator]() : iterable[Symbol.iterator]();
   let busy = false;

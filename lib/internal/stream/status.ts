@@ -47,6 +47,9 @@ export type AnyStream = EventEmitter &
     [writableKey]?: boolean;
   };
 
+export type AnyIterable = Iterable<unknown> | AsyncIterable<unknown>;
+export type AnyIterator = Iterator<unknown> | AsyncIterator<unknown>;
+
 type Loose = AnyStream | null | undefined;
 
 function hasMethods(value: unknown, first: string, second: string): boolean {
@@ -97,7 +100,7 @@ export function isAsyncIterable(value: unknown): value is AsyncIterable<unknown>
   return typeof (value as AsyncIterable<unknown> | null | undefined)?.[Symbol.asyncIterator] === 'function';
 }
 
-export function isIterable(value: unknown): value is Iterable<unknown> | AsyncIterable<unknown> {
+export function isIterable(value: unknown): value is AnyIterable {
   return (
     isAsyncIterable(value) ||
     typeof (value as Iterable<unknown> | null | undefined)?.[Symbol.iterator] === 'function'

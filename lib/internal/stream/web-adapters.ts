@@ -1,5 +1,5 @@
 // toWeb and fromWeb: Node's streams as web streams, and the reverse.
-
+import type { UnderlyingSink } from 'node:stream/web';
 import { Buffer } from '../buffer/buffer.ts';
 import { checkBoolean, checkObject, checkOneOf } from '../check.ts';
 import { AbortError, ERR_INVALID_ARG_TYPE, ERR_INVALID_ARG_VALUE } from '../errors/common.ts';
@@ -108,7 +108,7 @@ export function writableToWeb(value: unknown, prepare = viewIfRaw, mapError?: Er
   let closing = false;
   stream.on('drain', () => closing || waiting?.resolve());
 
-  const sink: import('node:stream/web').UnderlyingSink = {
+  const sink: UnderlyingSink = {
     start(controller) {
       finished(stream, { readable: false }, (error) => {
         if (!error && closing) return waiting!.resolve();

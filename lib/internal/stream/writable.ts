@@ -1,9 +1,9 @@
 import { Buffer } from '../buffer/buffer.ts';
 import { callableClass } from '../callable-class.ts';
 import { ERR_METHOD_NOT_IMPLEMENTED, ERR_UNKNOWN_ENCODING } from '../errors/common.ts';
-import { captureRejectionSymbol } from '../events/emitter.ts';
 import { lazy } from '../lazy.ts';
 import { nextTick } from '../process/tick.ts';
+import { addCommonMembers, type CommonMembers } from './common-members.ts';
 import {
   ERR_STREAM_ALREADY_FINISHED,
   ERR_STREAM_CANNOT_PIPE,
@@ -12,11 +12,10 @@ import {
   ERR_STREAM_WRITE_AFTER_END,
 } from './errors.ts';
 import { type Destination, Stream } from './legacy.ts';
-import { destroyStream, disposeStream, failStream, openStream, reviveStream } from './lifecycle.ts';
+import { destroyStream, disposeStream, failStream, openStream } from './lifecycle.ts';
 import {
   asBuffer,
   type Callback,
-  CLOSED,
   DESTROYED,
   DISABLED,
   ENDED,
@@ -89,7 +88,7 @@ function lateEndError(state: WritableState): Error | null {
   return state.bits & DESTROYED ? ERR_STREAM_DESTROYED('end') : state.failure;
 }
 
-export interface WritableMembers {
+export interface WritableMembers extends CommonMembers {
   _construct?(callback: Callback): void;
   _writev?(chunks: { chunk: unknown; encoding: BufferEncoding }[], callback: Callback): void;
   _final?(callback: Callback): void;
@@ -111,14 +110,6 @@ export class WritableMembers extends Stream {
   _write(chunk: unknown, encoding: BufferEncoding, callback: Callback): void {
     if (!this._writev) throw ERR_METHOD_NOT_IMPLEMENTED('_write()');
     this._writev([{ chunk, encoding }], callback);
-  }
-
-  _destroy(error: Error | null, callback: Callback): void {
-    callback(error);
-  }
-
-  _undestroy(): void {
-    reviveStream(this);
   }
 
   destroy(error?: Error | null, callback?: Callback): this {
@@ -195,10 +186,6 @@ export class WritableMembers extends Stream {
     return disposeStream(this, this.writableFinished);
   }
 
-  [captureRejectionSymbol](error: Error, ..._event: unknown[]): void {
-    this.destroy(error);
-  }
-
   // The accessors can be read on a prototype, or before the constructor has run.
 
   get writable(): boolean {
@@ -245,23 +232,9 @@ export class WritableMembers extends Stream {
     const bits = this._writableState?.bits;
     return (bits & (DESTROYED | FAILED)) !== 0 && (bits & (DISABLED | FINISHED)) === 0;
   }
-
-  get errored(): Error | null {
-    return this._writableState?.failure ?? null;
-  }
-
-  get closed(): boolean {
-    return (this._writableState?.bits & CLOSED) !== 0;
-  }
-
-  get destroyed(): boolean {
-    return (this._writableState?.bits & DESTROYED) !== 0;
-  }
-
-  set destroyed(value: boolean) {
-    if (this._writableState) this._writableState.destroyed = value;
-  }
 }
+
+addCommonMembers(WritableMembers.prototype);
 
 /** Gives a stream its writable side. */
 export function initWritableSide(stream: Writable, options: StreamOptions, isDuplex: boolean): void {

@@ -163,3 +163,21 @@ test('Duplex.from takes promises, functions and pairs', async () => {
   const inner = new PassThrough();
   assert.equal(await text(Duplex.from({ readable: inner, writable: inner }).end('b')), 'b');
 });
+
+test('a generator sees why its stream was destroyed, and is unwound even if it carries on', async () => {
+  const log = [];
+  async function* stubborn() {
+    try {
+      for (;;) yield 'value';
+    } catch (error) {
+      log.push(error.message);
+      yield 'more';
+    } finally {
+      log.push('unwound');
+    }
+  }
+  const source = Readable.from(stubborn());
+  source.once('readable', () => source.destroy(new Error('enough')));
+  await assert.rejects(finished(source), { message: 'enough' });
+  assert.deepEqual(log, ['enough', 'unwound']);
+});

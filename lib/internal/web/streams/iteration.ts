@@ -1,4 +1,5 @@
 // Streams as async iterables, and iterables as streams.
+import type { AnyIterator } from '../../stream/status.ts';
 import { defineInterface, isObject } from '../interface.ts';
 import { invalidState, notIterable, rejectThis } from './errors.ts';
 import { type Outlet, type Read, ReadLock, type Source, ValueOutlet } from './outlet.ts';
@@ -95,8 +96,6 @@ const asyncGeneratorPrototype = Object.getPrototypeOf(async function* () {}).pro
 Object.setPrototypeOf(StreamIterator.prototype, Object.getPrototypeOf(asyncGeneratorPrototype));
 Reflect.deleteProperty(StreamIterator.prototype, 'constructor');
 defineInterface({ name: 'ReadableStream AsyncIterator', prototype: StreamIterator.prototype });
-
-type AnyIterator = Iterator<unknown> | AsyncIterator<unknown>;
 
 function checkResult(result: unknown, method: string): asserts result is IteratorResult<unknown> {
   if (!isObject(result))
