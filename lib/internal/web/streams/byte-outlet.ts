@@ -170,14 +170,14 @@ export class ByteOutlet extends Outlet {
     this.finish();
   }
 
-  /** Closes, and gives a waiting read its memory back. For the runtime's own sources, which borrow none. */
-  end(): void {
+  /** Closes, and gives a waiting read its memory back: as `emptyView`, if the source had transferred it. */
+  end(emptyView?: View): void {
     try {
       this.close();
     } catch {
       // It ended inside an element of a read's view, and has failed with that error.
     }
-    if (this.state === 'closed' && this.loan) this.respond(0);
+    if (this.state === 'closed' && this.#targets.size > 0) this.respond(0, emptyView);
   }
 
   /** Ends the loan. The source wrote `count` bytes, at the start of `view` if it transferred the memory. */

@@ -5,7 +5,7 @@ import { after, type Callback, ignore, LATER, Latch, type Outcome } from './step
 import { checkSize, SizedQueue, type Strategy } from './strategies.ts';
 
 export interface Source {
-  /** After LATER, the source calls `awaitPull`. */
+  /** After LATER, the source calls `awaitPull` or `endPull`. */
   pull(): Outcome | typeof LATER;
   cancel(reason: unknown): Outcome;
 }
@@ -60,7 +60,7 @@ export abstract class Outlet {
   #busy = true;
   #pullAgain = false;
   readonly #failed = (error: unknown) => this.fail(error);
-  readonly #pulled = () => {
+  readonly endPull = () => {
     this.#busy = false;
     if (!this.#pullAgain) return;
     this.#pullAgain = false;
@@ -100,7 +100,7 @@ export abstract class Outlet {
   }
 
   awaitPull(outcome?: Outcome): void {
-    after(outcome, this.#pulled, this.#failed);
+    after(outcome, this.endPull, this.#failed);
   }
 
   read(read: Read): void {

@@ -2,7 +2,7 @@
 import { lazy } from '../../lazy.ts';
 import { ByteOutlet, type View } from './byte-outlet.ts';
 import { type Outlet, type Read, ReadLock, type Source, ValueOutlet } from './outlet.ts';
-import { type Outcome, soon } from './steps.ts';
+import { LATER, type Outcome, soon } from './steps.ts';
 import { ONE_CHUNK } from './strategies.ts';
 
 const cloning = lazy(() => import('../structured-clone.ts'));
@@ -18,14 +18,31 @@ abstract class Tee<Branch extends ValueOutlet | ByteOutlet> implements Read {
   readonly #reasons: unknown[] = [undefined, undefined];
   readonly #sourceCancelled = Promise.withResolvers<void>();
   #reading = false;
-  /** Which branches asked for more during the current read. */
-  readonly #asked = [false, false];
+  /** The first branch, by position, that asked for more during the current read. */
+  #asking: Side | undefined = undefined;
+  #chunk: unknown = undefined;
+  readonly #share = () => {
+    const chunk = this.#chunk;
+    const { cancelled } = this;
+    this.#chunk = this.#asking = undefined;
+    try {
+      const copy = cancelled[0] || cancelled[1] ? chunk : this.copy(chunk);
+      if (!cancelled[0]) this.deliver(0, chunk, copy);
+      if (!cancelled[1]) this.deliver(1, chunk, copy);
+    } catch (error) {
+      this.#failBranches(error);
+      this.#sourceCancelled.resolve(this.source.cancel(error));
+      return;
+    }
+    this.#reading = false;
+    if (this.#asking !== undefined) this.#request(this.#asking);
+  };
 
   constructor(source: Branch, makeBranch: (source: Source) => Branch) {
     this.source = source;
     this.lock = new ReadLock(source);
     this.branches = SIDES.map((side) =>
-      makeBranch({ pull: () => this.#pull(side), cancel: (reason) => this.#cancel(side, reason) }),
+      makeBranch({ pull: () => this.pull(side), cancel: (reason) => this.#cancel(side, reason) }),
     );
     for (const branch of this.branches) branch.start();
     this.lock.closed.promise.catch((error) => {
@@ -40,20 +57,9 @@ abstract class Tee<Branch extends ValueOutlet | ByteOutlet> implements Read {
   protected abstract close(emptyView: View | undefined): void;
 
   onChunk(chunk: unknown): void {
+    this.#chunk = chunk;
     // An error takes a microtask to reach the branches, and a chunk read after it must not overtake it.
-    soon(() => {
-      this.#asked.fill(false);
-      try {
-        const copy = this.cancelled.includes(true) ? chunk : this.copy(chunk);
-        for (const side of SIDES) if (!this.cancelled[side]) this.deliver(side, chunk, copy);
-      } catch (error) {
-        this.#failBranches(error);
-        this.#sourceCancelled.resolve(this.source.cancel(error));
-        return;
-      }
-      this.#reading = false;
-      if (this.#asked.includes(true)) this.#pull(this.#asked[0] ? 0 : 1);
-    });
+    soon(this.#share);
   }
 
   onEnd(emptyView?: ArrayBufferView): void {
@@ -66,9 +72,14 @@ abstract class Tee<Branch extends ValueOutlet | ByteOutlet> implements Read {
     this.#reading = false;
   }
 
-  #pull(side: Side): undefined {
+  protected pull(side: Side): typeof LATER | undefined {
+    this.#request(side);
+    return undefined;
+  }
+
+  #request(side: Side): void {
     if (this.#reading) {
-      this.#asked[side] = true;
+      if (this.#asking !== 0) this.#asking = side;
     } else {
       this.#reading = true;
       this.read(side);
@@ -98,6 +109,13 @@ class ValueTee extends Tee<ValueOutlet> {
   constructor(source: ValueOutlet, clone: boolean) {
     super(source, (branch) => new ValueOutlet(branch, ONE_CHUNK));
     this.#clone = clone;
+  }
+
+  /** Only one read is made at a time anyway, and none lends memory, so the branch need not wait a microtask. */
+  protected override pull(side: Side): typeof LATER {
+    super.pull(side);
+    this.branches[side].endPull();
+    return LATER;
   }
 
   protected read(): void {
@@ -143,21 +161,7 @@ class ByteTee extends Tee<ByteOutlet> {
   }
 
   protected close(emptyView: View | undefined): void {
-    for (const branch of this.branches) {
-      try {
-        branch.close();
-      } catch {
-        // It ended inside an element of a read's view, and has failed with that error.
-      }
-    }
-    for (const side of SIDES) {
-      const branch = this.branches[side];
-      if (side !== this.#lender) {
-        if (branch.state === 'closed' && branch.loan) branch.respond(0);
-      } else if (branch.state === 'closed' && emptyView && !this.cancelled[side]) {
-        branch.respond(0, emptyView);
-      }
-    }
+    for (const side of SIDES) this.branches[side].end(side === this.#lender ? emptyView : undefined);
   }
 }
 
