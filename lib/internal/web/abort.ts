@@ -43,10 +43,10 @@ const internally = Symbol('internally');
 
 let registry: FinalizationRegistry<() => void> | undefined;
 
-/** `cleanup` must not refer to `object`. */
-function whenCollected(object: object, cleanup: () => void): void {
+/** `cleanup` must not refer to `object`. Unregistering `token` calls it off. */
+function whenCollected(object: object, cleanup: () => void, token = object): void {
   registry ??= new FinalizationRegistry((run) => run());
-  registry.register(object, cleanup, object);
+  registry.register(object, cleanup, token);
 }
 
 function stateOf(signal: AbortSignal): SignalState {
@@ -193,13 +193,25 @@ export class AbortController {
 
 defineInterface(AbortController, ({ signal }) => ({ signal }));
 
-/** Returns the function that stops listening. */
+/** The registry outlives the signal if the resource does, so it must not hold the signal, nor the listener. */
+function stopListening(signal: WeakRef<globalThis.AbortSignal>, listener: WeakRef<(event: unknown) => void>) {
+  return () => {
+    const live = listener.deref();
+    if (live) signal.deref()?.removeEventListener('abort', live);
+  };
+}
+
 function listenWhileAlive(
   signal: globalThis.AbortSignal,
   resource: WeakRef<object>,
-  listener: (event: unknown) => void,
-) {
-  return addAbortListener(signal, (event) => resource.deref() && listener(event))[Symbol.dispose];
+  resolve: (event: unknown) => void,
+): void {
+  function listener(event: unknown): void {
+    registry!.unregister(listener);
+    if (resource.deref()) resolve(event);
+  }
+  addAbortListener(signal, listener);
+  whenCollected(resource.deref()!, stopListening(new WeakRef(signal), new WeakRef(listener)), listener);
 }
 
 /** util.aborted: resolves when `signal` aborts, unless `resource` has been collected by then. */
@@ -209,7 +221,7 @@ export function whenAborted(signal: globalThis.AbortSignal, resource: object): P
     checkAbortSignal(signal ?? null, 'signal');
     if (!isObject(resource)) throw ERR_INVALID_ARG_TYPE('resource', 'Object', resource);
     if (signal.aborted) resolve(undefined);
-    else whenCollected(resource, listenWhileAlive(signal, new WeakRef(resource), resolve));
+    else listenWhileAlive(signal, new WeakRef(resource), resolve);
   } catch (error) {
     reject(error);
   }

@@ -47,7 +47,7 @@ const ALIASES = {
   'iso-2022-jp': 'csiso2022jp',
   shift_jis: 'csshiftjis ms932 ms_kanji shift-jis sjis windows-31j x-sjis',
   'euc-kr':
-    'cseuckr csksc56011987 iso-ir-149 korean ks_c_5601-1987 ks_c_5601-1989 ksc5601 ksc_5601 ' + 'windows-949',
+    'cseuckr csksc56011987 iso-ir-149 korean ks_c_5601-1987 ks_c_5601-1989 ksc5601 ksc_5601 windows-949',
   'utf-16be': 'unicodefffe',
   'utf-16le': 'csunicode iso-10646-ucs-2 ucs-2 unicode unicodefeff utf-16',
   'x-user-defined': '',

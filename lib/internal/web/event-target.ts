@@ -250,7 +250,7 @@ export function dispatchValue<Target extends EventTarget>(
     if (state === undefined && !registration.takesValue) {
       state = eventState((event = makeEvent(target, type, value, extra)))!;
       state.target = target;
-      state.dispatching = state.trusted = true;
+      state.dispatching = true;
     }
     invoke(target, registration.callback, (registration.takesValue ? value : event) as Event);
   }
@@ -280,7 +280,7 @@ export function defineEventHandler(prototype: EventTarget, type: string): void {
       let slot = slots.get(type);
       if (slot === undefined)
         slots.set(type, (slot = { value, listener: (event: Event) => slot.value.call(this, event) }));
-      slot.value = value;
+      slot.value = isObject(value) ? value : null;
       (typeof value === 'function' ? addEventListener : removeEventListener).call(this, type, slot.listener);
     },
   });

@@ -113,3 +113,35 @@ test('an object that only inherits from a built-in class is cloned as an ordinar
   class Late extends DOMException {}
   assert.strictEqual(structuredClone(new Late('', 'TimeoutError')).code, 23);
 });
+
+test('a handler attribute that is given a primitive holds null', () => {
+  const { signal } = new AbortController();
+  for (const value of [5, 'text', undefined])
+    assert.equal(Object.assign(signal, { onabort: value }).onabort, null);
+});
+
+test("a port's events are not trusted", async () => {
+  const { port1, port2 } = new MessageChannel();
+  port2.postMessage(1);
+  const event = await new Promise((resolve) => (port1.onmessage = resolve));
+  port1.close();
+  assert.equal(event.isTrusted, false);
+});
+
+test('a resource that lives on keeps none of the signals that util.aborted watched for it', () => {
+  const { stdout, stderr } = run([
+    '--expose-gc',
+    '-e',
+    `const signals = [true, false].map((aborts) => {
+      const controller = new AbortController();
+      util.aborted(controller.signal, process);
+      if (aborts) controller.abort('why');
+      return new WeakRef(controller.signal);
+    });
+    setImmediate(() => {
+      gc();
+      console.log(signals.map((ref) => ref.deref()));
+    });`,
+  ]);
+  assert.equal(stdout + stderr, '[ undefined, undefined ]\n');
+});
