@@ -1,6 +1,7 @@
 import * as native from 'binding:crypto';
+import { timingSafeEqual } from './internal/crypto/compare.ts';
 import { createHash, Hash, hash } from './internal/crypto/hash.ts';
-import { createHmac, createMac, Hmac, timingSafeEqual } from './internal/crypto/mac.ts';
+import { createHmac, Hmac } from './internal/crypto/hmac.ts';
 import {
   randomBytes,
   randomFill,
@@ -35,7 +36,6 @@ function setFips(enable: unknown): void {
 const crypto: Record<string, unknown> = {
   createHash,
   createHmac,
-  createMac,
   hash,
   timingSafeEqual,
   Hash: deprecate(Hash, 'crypto.Hash constructor is deprecated.', 'DEP0179'),
@@ -102,6 +102,7 @@ offer(
   'createDiffieHellman createDiffieHellmanGroup',
   'DiffieHellman DiffieHellmanGroup',
 );
+offer(() => import('./internal/crypto/mac.ts'), 'createMac');
 offer(() => import('./internal/crypto/ecdh.ts'), 'createECDH', 'ECDH');
 offer(() => import('./internal/crypto/x509.ts'), 'parsePKCS12', 'X509Certificate');
 offer(() => import('./internal/crypto/spkac.ts'), '', 'Certificate');

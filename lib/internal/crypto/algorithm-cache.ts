@@ -25,12 +25,3 @@ export function borrow<Handle>(lender: Lender<Handle>, create: (name: string) =>
   lender.spare = undefined;
   return spare ?? create(lender.name);
 }
-
-/** The value of `attempt`, or undefined if it throws. */
-export function unlessThrown<T>(attempt: () => T): T | undefined {
-  try {
-    return attempt();
-  } catch {
-    return undefined;
-  }
-}

@@ -3,7 +3,8 @@ import type { Key } from 'binding:keys';
 
 /** A secret key's bytes, which nothing ever writes to, or an asymmetric key. */
 export type Material = Uint8Array<ArrayBuffer> | Key;
-export type KeyKind = 'secret' | 'public' | 'private';
+export type Half = 'public' | 'private';
+export type KeyKind = 'secret' | Half;
 
 export interface KeyAlgorithm {
   name: string;

@@ -7,7 +7,7 @@ import { checkInt32, checkObject, checkOneOf, checkString, checkUint32 } from '.
 import { ERR_INVALID_ARG_TYPE, ERR_INVALID_ARG_VALUE } from '../errors/common.ts';
 import type { TransformCallback } from '../stream/transform.ts';
 import { borrow, cachedByName, type Lender } from './algorithm-cache.ts';
-import { scratch, sizeOf, takeResult, toChunk, toData, toSecret } from './bytes.ts';
+import { type Data, scratch, sizeOf, takeResult, toChunk, toData, toSecret } from './bytes.ts';
 import {
   codedError,
   codeOf,
@@ -15,6 +15,7 @@ import {
   ERR_CRYPTO_INVALID_STATE,
   ERR_CRYPTO_UNKNOWN_CIPHER,
   ERR_CRYPTO_UNSUPPORTED_OPERATION,
+  legacyError,
 } from './errors.ts';
 import { LazyTransform, settle } from './lazy-stream.ts';
 
@@ -79,7 +80,7 @@ class CipherBase extends LazyTransform {
   declare [kTag]: Buffer | undefined;
 
   override _transform(chunk: unknown, encoding: string, callback: TransformCallback): void {
-    settle(callback, () => transform(this, chunk, encoding));
+    settle(callback, () => transform(this, toData(chunk, 'chunk', encoding)));
   }
 
   override _flush(callback: TransformCallback): void {
@@ -88,7 +89,7 @@ class CipherBase extends LazyTransform {
 
   update(data: unknown, inputEncoding?: unknown, outputEncoding?: unknown): Buffer | string {
     const decoder = decoderFor(this, outputEncoding);
-    const output = transform(this, data, inputEncoding);
+    const output = transform(this, toChunk(data, inputEncoding));
     return decoder ? decoder.write(output) : output;
   }
 
@@ -139,8 +140,7 @@ function decoderFor(cipher: CipherBase, encoding: unknown): StringDecoder | unde
   return (cipher[kDecoder] ??= new StringDecoder(name));
 }
 
-function transform(cipher: CipherBase, chunk: unknown, encoding: unknown): Buffer {
-  const data = toChunk(chunk, encoding);
+function transform(cipher: CipherBase, data: Data): Buffer {
   const isShort = (typeof data === 'string' ? data.length : data.byteLength) <= MAX_SHORT_INPUT;
   const handle = cipher[kHandle];
   if (handle === undefined) throw new Error('Trying to add data in unsupported state');
@@ -175,7 +175,7 @@ function start(
   const nonce = iv === null ? '' : toData(iv, 'iv');
   const tagLength = lengthOption(options, 'authTagLength');
   const algorithm = findCipher(name);
-  if (algorithm === undefined) throw ERR_CRYPTO_UNKNOWN_CIPHER();
+  if (algorithm === undefined) throw legacyError(name) ?? ERR_CRYPTO_UNKNOWN_CIPHER();
   const variant = options ? variantOption(algorithm, options) : undefined;
   const handle = borrow(algorithm, createHandle);
   try {

@@ -1,9 +1,9 @@
 import * as native from 'binding:crypto';
 import { codeOf } from '../buffer/encodings.ts';
 import { checkString } from '../check.ts';
-import { cachedByName, type Lender, unlessThrown } from './algorithm-cache.ts';
+import { cachedByName, type Lender } from './algorithm-cache.ts';
 import { type Data, roomFor, takeResult, textEncoding } from './bytes.ts';
-import { ERR_CRYPTO_INVALID_DIGEST } from './errors.ts';
+import { ERR_CRYPTO_INVALID_DIGEST, unlessThrown } from './errors.ts';
 
 export interface Digest extends Lender<native.Hasher> {
   readonly size: number;

@@ -2,7 +2,6 @@ import * as native from 'binding:keys';
 import { callableClass } from '../callable-class.ts';
 import { checkString } from '../check.ts';
 import { deprecate } from '../util/deprecate.ts';
-import { unlessThrown } from './algorithm-cache.ts';
 import { toData, toOutput, viewOf } from './bytes.ts';
 import {
   ERR_CRYPTO_ECDH_INVALID_FORMAT,
@@ -11,6 +10,7 @@ import {
   ERR_CRYPTO_INVALID_KEYPAIR,
   ERR_CRYPTO_INVALID_KEYTYPE,
   ERR_CRYPTO_OPERATION_FAILED,
+  unlessThrown,
 } from './errors.ts';
 import { isIn, POINT_FORMS, RAW_PARTS } from './key-encoding.ts';
 import { DEFAULT_SPEC, isCurve } from './keygen.ts';
@@ -72,8 +72,9 @@ class EcdhMembers {
   computeSecret(key: unknown, inputEncoding?: unknown, outputEncoding?: unknown): Buffer | string {
     const peer = importKey(this[kCurve], 'raw-public', key, inputEncoding);
     const own = this[kPrivate];
-    if (!own?.matches(this[kPublic]!)) throw ERR_CRYPTO_INVALID_KEYPAIR();
+    if (this[kPublic] && !own?.matches(this[kPublic])) throw ERR_CRYPTO_INVALID_KEYPAIR();
     if (peer === undefined) throw ERR_CRYPTO_ECDH_INVALID_PUBLIC_KEY();
+    if (own === undefined) throw ERR_CRYPTO_OPERATION_FAILED('Failed to compute ECDH key');
     return toOutput(native.agree(own, peer), outputEncoding);
   }
 

@@ -27,6 +27,11 @@ export const ERR_CRYPTO_HASH_FINALIZED = defineError(
   Error,
   'Digest already called',
 );
+export const ERR_CRYPTO_HASH_UPDATE_FAILED = defineError(
+  'ERR_CRYPTO_HASH_UPDATE_FAILED',
+  Error,
+  'Hash update failed',
+);
 export const ERR_CRYPTO_INCOMPATIBLE_KEY = defineError(
   'ERR_CRYPTO_INCOMPATIBLE_KEY',
   Error,
@@ -111,6 +116,15 @@ export function codedError(Base: new (message: string) => Error, code: string, m
 
 export const codeOf = (error: unknown): unknown => (error as { code?: unknown }).code;
 
+/** The value of `attempt`, or undefined if it throws. */
+export function unlessThrown<T>(attempt: () => T): T | undefined {
+  try {
+    return attempt();
+  } catch {
+    return undefined;
+  }
+}
+
 const RANGE_ERRORS = /^ERR_CRYPTO_INVALID_(KEYLEN|MESSAGELEN)$/;
 const TYPE_ERRORS = /^ERR_(CRYPTO_INVALID_(?!STATE)|INVALID_ARG|MISSING_)/;
 
@@ -118,6 +132,15 @@ const TYPE_ERRORS = /^ERR_(CRYPTO_INVALID_(?!STATE)|INVALID_ARG|MISSING_)/;
 export function opensslError(code: string, message: string): Error {
   const [, , library, , reason] = message.split(':');
   return Object.assign(new Error(message), code && { library, reason, code });
+}
+
+/** The digests and ciphers of OpenSSL's legacy provider, which is never loaded. */
+const LEGACY = /^((rsa-)?(md4|mdc2)|whirlpool|bf|blowfish|cast5?|des|desx|idea|rc[24]|seed)(-|with|$)/i;
+
+/** For a `name` that was not found. Node tells these apart from names that mean nothing. */
+export function legacyError(name: string): Error | undefined {
+  if (!LEGACY.test(name)) return undefined;
+  return opensslError('ERR_OSSL_EVP_UNSUPPORTED', 'error:0308010C:digital envelope routines::unsupported');
 }
 
 translateErrors('openssl', (_, code, __, message) => opensslError(code, message));

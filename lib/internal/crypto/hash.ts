@@ -8,8 +8,8 @@ import { deprecate } from '../util/deprecate.ts';
 import { borrow } from './algorithm-cache.ts';
 import { toChunk, toOutput, VIEW_TYPES } from './bytes.ts';
 import { type Digest, findDigest, finishDigest } from './digest.ts';
-import { ERR_CRYPTO_HASH_FINALIZED, opensslError } from './errors.ts';
-import { LazyTransform } from './lazy-stream.ts';
+import { ERR_CRYPTO_HASH_FINALIZED, legacyError, opensslError } from './errors.ts';
+import { absorb, LazyTransform } from './lazy-stream.ts';
 
 interface HashOptions {
   outputLength?: unknown;
@@ -54,8 +54,7 @@ class HashMembers extends LazyTransform {
   }
 
   override _transform(chunk: unknown, encoding: string, callback: TransformCallback): void {
-    this[kHasher]?.update(toChunk(chunk, encoding));
-    callback();
+    absorb(this[kHasher], chunk, encoding, callback);
   }
 
   override _flush(callback: TransformCallback): void {
@@ -98,7 +97,8 @@ export const Hash = callableClass(
       typeof algorithm === 'object' && algorithm instanceof HashMembers ? algorithm : undefined;
     if (original === undefined) checkString(algorithm, 'algorithm');
     const digest = original ? original[kDigest] : findDigest(algorithm as string);
-    if (digest === undefined) throw new Error('Digest method not supported');
+    if (digest === undefined)
+      throw legacyError(algorithm as string) ?? new Error('Digest method not supported');
     const size = outputSize(digest, options, 'options.outputLength');
     if (size !== digest.size && !digest.extendable) {
       throw opensslError(
@@ -133,7 +133,8 @@ export function hash(algorithm: unknown, input: unknown, options?: unknown): Buf
     throw ERR_INVALID_ARG_VALUE('outputEncoding', encoding);
   }
   const digest = findDigest(algorithm);
-  if (digest === undefined) throw new Error(`Digest method ${algorithm} is not supported`);
+  if (digest === undefined)
+    throw legacyError(algorithm) ?? new Error(`Digest method ${algorithm} is not supported`);
   const size = outputSize(digest, settings, 'outputLength');
   if (size !== digest.size && !digest.extendable) {
     throw new Error(`Output length ${size} is invalid for ${algorithm}, which does not support XOF`);

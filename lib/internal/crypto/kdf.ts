@@ -14,8 +14,7 @@ import { ERR_INCOMPATIBLE_OPTION_PAIR, ERR_OUT_OF_RANGE } from '../errors/common
 import { limited, sizeOf, toData, toSecret, withBuffer } from './bytes.ts';
 import { requireDigest } from './digest.ts';
 import { codeOf, ERR_CRYPTO_INVALID_KEYLEN, ERR_CRYPTO_INVALID_SCRYPT_PARAMS } from './errors.ts';
-
-type Options = Record<string, unknown>;
+import type { Options } from './key-encoding.ts';
 
 const input = (value: unknown, name: string) => limited(toData(value, name), name);
 
@@ -62,7 +61,7 @@ export function pbkdf2(
   native.pbkdf2Async(...args, withBuffer(callback));
 }
 
-const MAX_INFO_BYTES = 1024;
+export const MAX_INFO_BYTES = 1024;
 
 function hkdfArguments(name: unknown, ikm: unknown, salt: unknown, info: unknown, length: unknown) {
   checkString(name, 'digest');

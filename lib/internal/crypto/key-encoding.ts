@@ -3,6 +3,7 @@ import * as native from 'binding:keys';
 import { FastBuffer } from '../buffer/buffer.ts';
 import { checkOneOf } from '../check.ts';
 import { ERR_INVALID_ARG_VALUE } from '../errors/common.ts';
+import type { Half } from './brands.ts';
 import { isData, limited, toData } from './bytes.ts';
 import { codeOf, ERR_CRYPTO_INCOMPATIBLE_KEY_OPTIONS, ERR_CRYPTO_JWK_UNSUPPORTED_CURVE } from './errors.ts';
 
@@ -21,7 +22,7 @@ export const isIn = <Table extends object>(table: Table, name: unknown): name is
   typeof name === 'string' && Object.hasOwn(table, name);
 
 /** `half` is undefined where either would do. */
-export function toStructure(type: unknown, half: 'public' | 'private' | undefined, name: string): number {
+export function toStructure(type: unknown, half: Half | undefined, name: string): number {
   const belongsTo = type === 'spki' ? 'public' : type === 'pkcs1' ? half : 'private';
   if (!isIn(STRUCTURES, type) || (half !== undefined && half !== belongsTo))
     throw ERR_INVALID_ARG_VALUE(name, type);
@@ -55,7 +56,7 @@ function encryptionOf(options: Options, prefix: string): Pick<Encoding, 'cipher'
 /** Checks `options` now, and returns the function that writes a key accordingly. */
 export function keyWriter(
   options: Options,
-  half: 'public' | 'private',
+  half: Half,
   keyType: string | undefined,
   prefix: string,
 ): (key: native.Key) => Exported {

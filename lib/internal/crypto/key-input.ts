@@ -4,7 +4,7 @@ import * as native from 'binding:keys';
 import { checkObject, checkString } from '../check.ts';
 import { ERR_INVALID_ARG_TYPE, ERR_INVALID_ARG_VALUE, ERR_NOT_IMPLEMENTED } from '../errors/common.ts';
 import { isURL } from '../url/file-url.ts';
-import { isSecret, kindOf, type Material, materialOf } from './brands.ts';
+import { type Half, isSecret, kindOf, type Material, materialOf } from './brands.ts';
 import { checkBinary, DATA_TYPES, isData, limited, toData } from './bytes.ts';
 import { codedError, codeOf, ERR_CRYPTO_INVALID_JWK, ERR_CRYPTO_INVALID_KEY_OBJECT_TYPE } from './errors.ts';
 import {
@@ -17,8 +17,6 @@ import {
   toPassphrase,
   toStructure,
 } from './key-encoding.ts';
-
-export type Half = 'public' | 'private';
 
 const PEM = { format: FORMATS.pem, structure: STRUCTURES.pkcs8 };
 const KEY_TYPES = [...DATA_TYPES, 'KeyObject', 'CryptoKey'];

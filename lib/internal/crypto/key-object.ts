@@ -4,11 +4,19 @@ import { checkObject, checkOneOf } from '../check.ts';
 import { ERR_INVALID_ARG_TYPE, ERR_INVALID_ARG_VALUE, ERR_INVALID_THIS } from '../errors/common.ts';
 import { lazy } from '../lazy.ts';
 import { type Description, kClone } from '../web/cloneable.ts';
-import { cryptoKeys, isSecret, type KeyKind, keyObjects, kindOf, type Material } from './brands.ts';
+import {
+  cryptoKeys,
+  type Half,
+  isSecret,
+  type KeyKind,
+  keyObjects,
+  kindOf,
+  type Material,
+} from './brands.ts';
 import { copyOf, DATA_TYPES, toData, viewOf } from './bytes.ts';
 import { ERR_CRYPTO_INVALID_KEY_OBJECT_TYPE } from './errors.ts';
 import { type Exported, keyWriter, type Options } from './key-encoding.ts';
-import { type Half, isKeyType, toKey, wrappedMaterial } from './key-input.ts';
+import { isKeyType, toKey, wrappedMaterial } from './key-input.ts';
 
 const web = lazy(() => import('./web/subtle.ts'));
 

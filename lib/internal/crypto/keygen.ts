@@ -9,12 +9,13 @@ import {
   checkUint32,
 } from '../check.ts';
 import { ERR_INCOMPATIBLE_OPTION_PAIR, ERR_INVALID_ARG_VALUE, ERR_MISSING_OPTION } from '../errors/common.ts';
+import type { Half } from './brands.ts';
 import { checkBinary, MAX_INT32 } from './bytes.ts';
 import { findCipher } from './cipher.ts';
 import { requireDigest } from './digest.ts';
 import { ERR_CRYPTO_INVALID_CURVE, ERR_CRYPTO_UNKNOWN_CIPHER } from './errors.ts';
 import { type Exported, keyWriter, type Options } from './key-encoding.ts';
-import { type Half, isKeyType } from './key-input.ts';
+import { isKeyType } from './key-input.ts';
 import { type KeyObject, toKeyObject } from './key-object.ts';
 import { randomBytes } from './random.ts';
 

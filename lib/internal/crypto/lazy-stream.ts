@@ -1,5 +1,7 @@
 // Hashes and ciphers are streams, but are seldom used as such. They get a stream's state only when asked for it.
 import { Transform, type TransformCallback } from '../stream/transform.ts';
+import { type Data, toData } from './bytes.ts';
+import { ERR_CRYPTO_HASH_UPDATE_FAILED } from './errors.ts';
 
 const STATES = ['_readableState', '_writableState'];
 
@@ -42,4 +44,16 @@ export function settle(callback: TransformCallback, step: () => unknown): void {
     return;
   }
   callback(null, output);
+}
+
+/** A hash's step for one chunk. `handle` is undefined once `digest` has ended the message. */
+export function absorb(
+  handle: { update(data: Data): void } | undefined,
+  chunk: unknown,
+  encoding: string,
+  callback: TransformCallback,
+): void {
+  if (handle === undefined) return void callback(ERR_CRYPTO_HASH_UPDATE_FAILED());
+  handle.update(toData(chunk, 'chunk', encoding));
+  callback();
 }

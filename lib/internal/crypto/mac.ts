@@ -1,97 +1,13 @@
+// crypto.createMac, for any of OpenSSL's message authentication codes.
 import * as native from 'binding:crypto';
 import { callableClass } from '../callable-class.ts';
 import { checkObject, checkString, checkUint32 } from '../check.ts';
 import type { TransformCallback } from '../stream/transform.ts';
-import { borrow, cachedByName, type Lender, unlessThrown } from './algorithm-cache.ts';
-import { checkBinary, type Data, roomFor, scratch, takeResult, toChunk, toSecret } from './bytes.ts';
-import {
-  codedError,
-  codeOf,
-  ERR_CRYPTO_HASH_FINALIZED,
-  ERR_CRYPTO_INVALID_DIGEST,
-  ERR_CRYPTO_INVALID_MAC,
-  ERR_CRYPTO_MAC_FINALIZED,
-  ERR_CRYPTO_TIMING_SAFE_EQUAL_LENGTH,
-} from './errors.ts';
+import { checkBinary, type Data, roomFor, takeResult, toChunk, toSecret } from './bytes.ts';
+import { codedError, codeOf, ERR_CRYPTO_INVALID_MAC, ERR_CRYPTO_MAC_FINALIZED } from './errors.ts';
 import { LazyTransform, settle } from './lazy-stream.ts';
 
-type HmacDigest = Lender<native.Authenticator>;
-
-const kDigest = Symbol('digest');
 const kHandle = Symbol('handle');
-const kStreamed = Symbol('streamed');
-
-const createHmacHandle = (digest: string) => native.createAuthenticator('hmac', { digest, cipher: '' });
-
-const findHmac = cachedByName((name): HmacDigest | undefined => {
-  const spare = unlessThrown(() => createHmacHandle(name));
-  return spare && { name, spare };
-});
-
-class HmacMembers extends LazyTransform {
-  declare [kDigest]: HmacDigest;
-  declare [kHandle]: native.Authenticator | undefined;
-  /** What the stream has given, which `digest` may still ask for once. */
-  declare [kStreamed]: Buffer | undefined;
-
-  update(data: unknown, encoding?: unknown): this {
-    const handle = this[kHandle];
-    if (handle === undefined) throw ERR_CRYPTO_HASH_FINALIZED();
-    handle.update(toChunk(data, encoding));
-    return this;
-  }
-
-  /** Later calls give an empty result. */
-  digest(encoding?: unknown): Buffer | string {
-    const name = encoding === undefined ? undefined : `${encoding}`;
-    const streamed = this[kStreamed];
-    if (streamed === undefined) return finishHmac(this, name);
-    this[kStreamed] = undefined;
-    return takeResult(streamed, streamed.length, name);
-  }
-
-  override _transform(chunk: unknown, encoding: string, callback: TransformCallback): void {
-    this[kHandle]?.update(toChunk(chunk, encoding));
-    callback();
-  }
-
-  override _flush(callback: TransformCallback): void {
-    this[kStreamed] = finishHmac(this, undefined) as Buffer;
-    callback(null, this[kStreamed]);
-  }
-}
-
-function finishHmac(hmac: Hmac, encoding: string | undefined): Buffer | string {
-  const handle = hmac[kHandle];
-  if (handle === undefined) return takeResult(scratch, 0, encoding);
-  hmac[kHandle] = undefined;
-  hmac[kDigest].spare = handle;
-  return takeResult(scratch, handle.finish(scratch), encoding);
-}
-
-export type Hmac = HmacMembers;
-export const Hmac = callableClass(
-  HmacMembers,
-  function Hmac(this: Hmac, hmac: unknown, key: unknown, options?: { encoding?: unknown }): unknown {
-    if (!(this instanceof Hmac)) return Reflect.construct(Hmac, [hmac, key, options]);
-    checkString(hmac, 'hmac');
-    const encoding = options?.encoding ?? undefined;
-    if (encoding !== undefined) checkString(encoding, 'options.encoding');
-    const secret = toSecret(key, encoding);
-    const digest = findHmac(hmac);
-    if (digest === undefined) throw ERR_CRYPTO_INVALID_DIGEST(hmac);
-    const handle = borrow(digest, createHmacHandle);
-    handle.start(secret);
-    this._options = options;
-    this[kDigest] = digest;
-    this[kHandle] = handle;
-    this[kStreamed] = undefined;
-  },
-);
-
-export function createHmac(hmac: unknown, key: unknown, options?: { encoding?: unknown }): Hmac {
-  return new Hmac(hmac, key, options);
-}
 
 type MacSettings = Parameters<typeof native.createAuthenticator>[1];
 
@@ -180,11 +96,4 @@ export function createMac(algorithm: unknown, key: unknown, options: unknown = {
   } catch (error) {
     throw codeOf(error) === 'ERR_CRYPTO_INVALID_MAC' ? ERR_CRYPTO_INVALID_MAC(algorithm) : error;
   }
-}
-
-export function timingSafeEqual(buf1: unknown, buf2: unknown): boolean {
-  checkBinary(buf1, 'buf1');
-  checkBinary(buf2, 'buf2');
-  if (buf1.byteLength !== buf2.byteLength) throw ERR_CRYPTO_TIMING_SAFE_EQUAL_LENGTH();
-  return native.timingSafeEqual(buf1, buf2);
 }

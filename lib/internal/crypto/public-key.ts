@@ -3,12 +3,13 @@ import * as native from 'binding:keys';
 import { FastBuffer } from '../buffer/buffer.ts';
 import { checkFunction, checkInt32, checkObject, checkString } from '../check.ts';
 import { ERR_INVALID_ARG_VALUE } from '../errors/common.ts';
+import type { Half } from './brands.ts';
 import { checkBinary, limited, toData, withBuffer } from './bytes.ts';
 import { RSA_PADDINGS } from './constants.ts';
 import { findDigest } from './digest.ts';
 import { codedError, ERR_CRYPTO_INCOMPATIBLE_KEY, ERR_CRYPTO_OPERATION_FAILED } from './errors.ts';
 import type { Options } from './key-encoding.ts';
-import { type Half, toKey } from './key-input.ts';
+import { toKey } from './key-input.ts';
 
 // This mirrors RsaOperation in eddy/crypto/asymmetric.h.
 export const RSA_OPERATIONS = {

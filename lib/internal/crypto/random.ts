@@ -49,7 +49,7 @@ function fillLater<T>(bytes: Uint8Array, result: T, callback: Callback<T>): void
   const target = (bytes.buffer as ArrayBuffer).resizable ? allocateAlone(bytes.length) : bytes;
   native.fillRandomAsync(target, (error) => {
     if (error) return callback(error);
-    if (target !== bytes && bytes.length > 0) bytes.set(target);
+    if (target !== bytes && bytes.length > 0) bytes.set(target.subarray(0, bytes.length));
     callback(null, result);
   });
 }

@@ -18,7 +18,7 @@ import {
 import type { Options } from './key-encoding.ts';
 import { toKey } from './key-input.ts';
 
-type Settings = Parameters<typeof native.sign>[2];
+export type Settings = Parameters<typeof native.sign>[2];
 
 const MAX_CONTEXT_BYTES = 255;
 

@@ -3,12 +3,10 @@ import { FastBuffer } from '../buffer/buffer.ts';
 import { checkBoolean, checkObject, checkString } from '../check.ts';
 import { ERR_INVALID_ARG_TYPE, ERR_INVALID_ARG_VALUE } from '../errors/common.ts';
 import { type Description, kClone } from '../web/cloneable.ts';
-
 import { inspectAs } from '../web/interface.ts';
-import { unlessThrown } from './algorithm-cache.ts';
 import { type KeyKind, keyObjects, kindOf } from './brands.ts';
 import { checkBinary, limited, toData, VIEW_TYPES } from './bytes.ts';
-import { codeOf, ERR_CRYPTO_OPERATION_FAILED } from './errors.ts';
+import { codeOf, ERR_CRYPTO_OPERATION_FAILED, unlessThrown } from './errors.ts';
 import { hash } from './hash.ts';
 import { FORMATS, type Options, POINT_FORMS, RAW_PARTS, STRUCTURES } from './key-encoding.ts';
 import { type KeyObject, toKeyObject } from './key-object.ts';
@@ -109,12 +107,25 @@ function legacyKey(key: native.Key | undefined): Options {
   return { pubkey, bits: key.bits(), asn1Curve: namedCurve || undefined, nistCurve: NIST_NAMES[namedCurve] };
 }
 
+type TextMember =
+  'subject' | 'subjectAltName' | 'issuer' | 'infoAccess' | 'validFrom' | 'validTo' | 'serialNumber';
+type FingerprintDigest = 'sha1' | 'sha256' | 'sha512';
+
+interface Known extends Partial<Record<TextMember | FingerprintDigest | 'pem', string>> {
+  validFromDate?: Date;
+  validToDate?: Date;
+  keyUsage?: string[];
+  raw?: Buffer;
+  publicKey?: KeyObject;
+}
+
 // How `wrapCertificate` hands the constructor a certificate that is parsed already.
 let incoming: native.Certificate | undefined;
 
 export class X509Certificate {
   readonly #handle: native.Certificate;
-  #publicKey: KeyObject | undefined;
+  /** What the getters have read: each read costs OpenSSL microseconds, and Node gives the same object again. */
+  readonly #known: Known = {};
 
   constructor(buffer?: unknown) {
     if (incoming === undefined && typeof buffer !== 'string' && !ArrayBuffer.isView(buffer)) {
@@ -125,16 +136,16 @@ export class X509Certificate {
   }
 
   get subject() {
-    return this.#handle.subject().text || undefined;
+    return (this.#known.subject ??= this.#handle.subject().text || undefined);
   }
   get subjectName() {
     return structuredName(this.#handle.subject());
   }
   get subjectAltName() {
-    return this.#handle.alternativeNames();
+    return (this.#known.subjectAltName ??= this.#handle.alternativeNames());
   }
   get issuer() {
-    return this.#handle.issuer().text || undefined;
+    return (this.#known.issuer ??= this.#handle.issuer().text || undefined);
   }
   get issuerName() {
     return structuredName(this.#handle.issuer());
@@ -144,19 +155,19 @@ export class X509Certificate {
     return undefined;
   }
   get infoAccess() {
-    return this.#handle.authorityAccess();
+    return (this.#known.infoAccess ??= this.#handle.authorityAccess());
   }
   get validFrom() {
-    return this.#handle.notBefore().text;
+    return (this.#known.validFrom ??= this.#handle.notBefore().text);
   }
   get validTo() {
-    return this.#handle.notAfter().text;
+    return (this.#known.validTo ??= this.#handle.notAfter().text);
   }
   get validFromDate() {
-    return new Date(this.#handle.notBefore().seconds * 1000);
+    return (this.#known.validFromDate ??= new Date(this.#handle.notBefore().seconds * 1000));
   }
   get validToDate() {
-    return new Date(this.#handle.notAfter().seconds * 1000);
+    return (this.#known.validToDate ??= new Date(this.#handle.notAfter().seconds * 1000));
   }
   get fingerprint() {
     return this.#fingerprint('sha1');
@@ -168,10 +179,10 @@ export class X509Certificate {
     return this.#fingerprint('sha512');
   }
   get keyUsage() {
-    return this.#handle.extendedKeyUsage();
+    return (this.#known.keyUsage ??= this.#handle.extendedKeyUsage());
   }
   get serialNumber() {
-    return this.#handle.serialNumber();
+    return (this.#known.serialNumber ??= this.#handle.serialNumber());
   }
   get signatureAlgorithm() {
     return this.#handle.signature().name;
@@ -186,13 +197,13 @@ export class X509Certificate {
     return this.#handle.isAuthority();
   }
   get raw() {
-    return new FastBuffer(this.#handle.encode(FORMATS.der));
+    return (this.#known.raw ??= this.#der());
   }
   get tbs() {
     return new FastBuffer(this.#handle.signedPart());
   }
   get publicKey() {
-    return (this.#publicKey ??= toKeyObject(this.#handle.publicKey()));
+    return (this.#known.publicKey ??= toKeyObject(this.#handle.publicKey()));
   }
 
   get extensions() {
@@ -209,12 +220,19 @@ export class X509Certificate {
     };
   }
 
-  #fingerprint(digest: string): string {
-    return (hash(digest, this.raw) as string).toUpperCase().replace(/..(?=.)/g, '$&:');
+  /** A copy of its own, since a program may have written to `raw`. */
+  #der(): Buffer {
+    return new FastBuffer(this.#handle.encode(FORMATS.der));
+  }
+
+  #fingerprint(digest: FingerprintDigest): string {
+    return (this.#known[digest] ??= (hash(digest, this.#der()) as string)
+      .toUpperCase()
+      .replace(/..(?=.)/g, '$&:'));
   }
 
   toString(): string {
-    return new FastBuffer(this.#handle.encode(FORMATS.pem)).toString('latin1');
+    return (this.#known.pem ??= new FastBuffer(this.#handle.encode(FORMATS.pem)).toString('latin1'));
   }
 
   toJSON(): string {
@@ -255,7 +273,7 @@ export class X509Certificate {
     const { modulus, exponent, pubkey, bits, asn1Curve, nistCurve } = legacyKey(
       unlessThrown(() => this.#handle.publicKey()),
     );
-    const { infoAccess, ca, fingerprint, fingerprint256, fingerprint512, serialNumber, raw } = this;
+    const { infoAccess, ca, fingerprint, fingerprint256, fingerprint512, serialNumber } = this;
     return {
       subject: legacyName(this.#handle.subject()),
       issuer: legacyName(this.#handle.issuer()),
@@ -265,8 +283,8 @@ export class X509Certificate {
       valid_from: this.validFrom,
       valid_to: this.validTo,
       ...{ fingerprint, fingerprint256, fingerprint512 },
-      ext_key_usage: this.keyUsage,
-      ...{ serialNumber, raw, asn1Curve, nistCurve },
+      ext_key_usage: this.#handle.extendedKeyUsage(),
+      ...{ serialNumber, raw: this.#der(), asn1Curve, nistCurve },
     };
   }
 

@@ -24,6 +24,17 @@ test('every way to give input and ask for output agrees', () => {
   assert.equal(crypto.hash('shake128', '', { outputLength: 2000, outputEncoding: 'buffer' }).length, 2000);
 });
 
+test("the algorithms of OpenSSL's legacy provider are unsupported, and not unknown", () => {
+  for (const use of [
+    () => crypto.createHash('md4'),
+    () => crypto.hash('whirlpool', ''),
+    () => crypto.createHmac('RSA-MD4', 'key'),
+    () => crypto.createCipheriv('des-ecb', Buffer.alloc(8), null),
+    () => crypto.createDecipheriv('rc4', Buffer.alloc(16), null),
+  ])
+    assert.throws(use, { code: 'ERR_OSSL_EVP_UNSUPPORTED' });
+});
+
 test('a digest owns its memory, and input may change after update', () => {
   const input = Buffer.from('abc');
   const hash = crypto.createHash('sha1').update(input);
@@ -72,7 +83,7 @@ test('hashes and HMACs that overlap, are copied or are dropped never mix', () =>
   }
 });
 
-test('a hash is a stream, and digest still works after it ends', async () => {
+test('a hash is a stream, after which digest still works, and gives nothing for an HMAC', async () => {
   for (const make of [() => crypto.createHash('sha1'), () => crypto.createHmac('sha1', 'key')]) {
     const expected = make().update('abc').digest('hex');
     const stream = make().setEncoding('hex');
@@ -80,7 +91,15 @@ test('a hash is a stream, and digest still works after it ends', async () => {
     stream.end(Buffer.from('bc'));
     await once(stream, 'finish');
     assert.equal(stream.read(), expected);
-    if (stream instanceof crypto.Hash) assert.equal(stream.digest('hex'), expected);
+    assert.equal(stream.digest('hex'), stream instanceof crypto.Hash ? expected : '');
+  }
+});
+
+test('a stream drops half a byte of hex, which update refuses', async () => {
+  const cipher = () => crypto.createCipheriv('aes-128-ctr', Buffer.alloc(16), Buffer.alloc(16));
+  for (const make of [() => crypto.createHash('sha1'), () => crypto.createHmac('sha1', 'key'), cipher]) {
+    assert.deepEqual(await make().end('616', 'hex').toArray(), await make().end('a').toArray());
+    assert.throws(() => make().update('616', 'hex'), { code: 'ERR_INVALID_ARG_VALUE' });
   }
 });
 
@@ -160,5 +179,13 @@ test('pbkdf2 is a chain of HMACs, for any digest and any lengths', () => {
       }
       assert.deepEqual([...crypto.pbkdf2Sync(password, salt, rounds, size, name)], expected.slice(0, size));
     }
+  }
+});
+
+// This is last because Node leaves the failure in OpenSSL's queue, where later errors pick it up.
+test('what is written to a hash after digest is an error', async () => {
+  for (const hash of [crypto.createHash('sha1'), crypto.createHmac('sha1', 'key')]) {
+    hash.digest();
+    await assert.rejects(hash.end('late').toArray(), { code: 'ERR_CRYPTO_HASH_UPDATE_FAILED' });
   }
 });

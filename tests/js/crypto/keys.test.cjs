@@ -4,6 +4,7 @@ const { execFileSync } = require('node:child_process');
 const crypto = require('node:crypto');
 const { writeFileSync } = require('node:fs');
 const { promisify, types } = require('node:util');
+const { issue } = require('../certificates.cjs');
 const { test } = require('../harness.cjs');
 
 const openssl = (args, input) => execFileSync('openssl', args, { input, stdio: 'pipe' });
@@ -108,8 +109,15 @@ test('both sides of an exchange get one secret', async () => {
     const [a, b] = [make(), make()];
     const [fromA, fromB] = [a.generateKeys('hex'), b.generateKeys()];
     assert.equal(a.computeSecret(fromB, null, 'hex'), b.computeSecret(fromA, 'hex', 'hex'));
-    assert.throws(() => a.computeSecret(Buffer.of(1)));
+    assert.throws(() => a.computeSecret(Buffer.of(1)), {
+      code: /^ERR_CRYPTO_(ECDH_INVALID_PUBLIC_KEY|INVALID_KEYLEN)$/,
+    });
   }
+  const keyless = crypto.createECDH('secp256k1');
+  assert.throws(() => keyless.computeSecret(Buffer.of(1)), { code: 'ERR_CRYPTO_ECDH_INVALID_PUBLIC_KEY' });
+  assert.throws(() => keyless.computeSecret(crypto.createECDH('secp256k1').generateKeys()), {
+    code: 'ERR_CRYPTO_OPERATION_FAILED',
+  });
   const [a, b] = await Promise.all([1, 2].map(() => promisify(crypto.generateKeyPair)('x25519')));
   assert.deepEqual(
     crypto.diffieHellman({ ...a, publicKey: b.publicKey }),
@@ -166,6 +174,16 @@ test('certificates read as the openssl program wrote them', (t) => {
   const contents = crypto.parsePKCS12(bundle, { passphrase: 'x' });
   assert.ok(contents.privateKey.equals(rsa.privateKey));
   assert.deepEqual(contents.certificate.raw, certificate.raw);
+});
+
+test('a certificate gives the same objects again, and writing to them changes no fingerprint', () => {
+  const { cert } = issue(['host.test']);
+  const [certificate, untouched] = [new crypto.X509Certificate(cert), new crypto.X509Certificate(cert)];
+  for (const name of ['raw', 'validFromDate', 'validToDate', 'publicKey'])
+    assert.equal(certificate[name], certificate[name]);
+  certificate.raw.fill(0);
+  assert.equal(certificate.fingerprint256, untouched.fingerprint256);
+  assert.deepEqual(certificate.toLegacyObject().raw, untouched.raw);
 });
 
 test('keys survive structuredClone', async () => {

@@ -50,6 +50,17 @@ test('randomFill writes its range, counted in elements, and nothing else', async
   assert.throws(() => crypto.randomFillSync(Buffer.alloc(4), 1, 4), { code: 'ERR_OUT_OF_RANGE' });
 });
 
+// Node writes to the memory that is gone.
+if (process.versions.eddy) {
+  test('randomFill fills what is left of memory that shrinks meanwhile', async () => {
+    const memory = new ArrayBuffer(100_000, { maxByteLength: 100_000 });
+    const filling = promisify(crypto.randomFill)(new Uint8Array(memory));
+    memory.resize(64);
+    const bytes = await filling;
+    assert.deepEqual([bytes.length, bytes.some(Boolean)], [64, true]);
+  });
+}
+
 test('randomInt reaches every value of its range and no other', () => {
   const seen = new Set(Array.from({ length: 1000 }, () => crypto.randomInt(-2, 3)));
   assert.deepEqual(

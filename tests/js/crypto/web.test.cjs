@@ -134,3 +134,14 @@ test('supports answers for an operation, its algorithm and their parameters', ()
     assert.equal(SubtleCrypto.supports(...args), expected, JSON.stringify(args));
   }
 });
+
+test('bytes are no JSON Web Key, and HKDF takes at most 1024 bytes of info', async () => {
+  await assert.rejects(subtle.importKey('jwk', message, 'AES-GCM', true, ['encrypt']), {
+    code: 'ERR_INVALID_ARG_TYPE',
+  });
+  const key = await subtle.importKey('raw', message, 'HKDF', false, ['deriveBits']);
+  const derive = (size) =>
+    subtle.deriveBits({ name: 'HKDF', hash: 'SHA-1', salt: message, info: new Uint8Array(size) }, key, 8);
+  assert.equal((await derive(1024)).byteLength, 1);
+  await assert.rejects(derive(1025), { name: 'OperationError' });
+});

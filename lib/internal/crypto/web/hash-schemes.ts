@@ -4,8 +4,8 @@ import { borrow } from '../algorithm-cache.ts';
 import type { CryptoKeySlots } from '../brands.ts';
 import type { Binary } from '../bytes.ts';
 import { findDigest, finishDigest } from '../digest.ts';
-import { argon2Arguments } from '../kdf.ts';
-import { createHmac } from '../mac.ts';
+import { createHmac } from '../hmac.ts';
+import { argon2Arguments, MAX_INFO_BYTES } from '../kdf.ts';
 import { bytes, dictionary, octet, unsignedLong } from './idl.ts';
 import {
   dataError,
@@ -182,12 +182,11 @@ function derivation(name: string, takesRaw: boolean, derive: Step<Derive>): Sche
 const hkdf = derivation(
   'HKDF',
   true,
-  step(
-    dictionary('HkdfParams', { hash: hashName, salt: bytes, info: bytes }),
-    ({ hash, salt, info }) =>
-      (key, size, done) =>
-        native.hkdfAsync(hash, key, salt, info, size, done),
-  ),
+  step(dictionary('HkdfParams', { hash: hashName, salt: bytes, info: bytes }), ({ hash, salt, info }) => {
+    if (info.length > MAX_INFO_BYTES)
+      throw operationError(`algorithm.info must be at most ${MAX_INFO_BYTES} bytes`);
+    return (key, size, done) => native.hkdfAsync(hash, key, salt, info, size, done);
+  }),
 );
 
 const pbkdf2 = derivation(

@@ -1,7 +1,7 @@
 // Generating, importing and exporting CryptoKeys, by the rules of their scheme.
 import * as native from 'binding:keys';
 import { Buffer } from '../../buffer/buffer.ts';
-import { type CryptoKeySlots, isSecret, type KeyKind, kindOf, type Material } from '../brands.ts';
+import { type CryptoKeySlots, type Half, isSecret, type KeyKind, kindOf, type Material } from '../brands.ts';
 import { type Binary, copyOf, viewOf } from '../bytes.ts';
 import { FORMATS, POINT_FORMS, RAW_PARTS, STRUCTURES, toJwk } from '../key-encoding.ts';
 import { fromJwk } from '../key-input.ts';
@@ -102,7 +102,7 @@ function secretImporter(name: string, rules: SecretKeyRules, params: object, whe
 function parsePair(
   { format, data }: Source,
   rules: KeyPairRules,
-  half: 'public' | 'private',
+  half: Half,
   curve: string | undefined,
 ): native.Key {
   if (format === 'material') return data as native.Key;
@@ -127,7 +127,7 @@ function parsePair(
   return key;
 }
 
-function halfIn({ format, data }: Source, name: string, rules: KeyPairRules): 'public' | 'private' {
+function halfIn({ format, data }: Source, name: string, rules: KeyPairRules): Half {
   if (format === 'jwk')
     return (rules.kty === 'AKP' ? data.priv : data.d) === undefined ? 'public' : 'private';
   const half = format === 'material' ? kindOf(data) : HALF_IN[format];
@@ -202,7 +202,7 @@ export function generatorFor(
   const { of } = pair.describe(params, where);
   return async (extractable, usages) => {
     checkUsages(name, usages, [...pair.usages.public, ...pair.usages.private]);
-    const share = (half: 'public' | 'private') => usages.filter((usage) => pair.usages[half].includes(usage));
+    const share = (half: Half) => usages.filter((usage) => pair.usages[half].includes(usage));
     requireUsage(share('private'), 'creating a');
     const key = await onPool<native.Key>((done) => native.generateKeyAsync(spec, done));
     const algorithm = { name, ...of(key) };

@@ -7,6 +7,7 @@ import { fromBigInt, toBigInt } from '../bytes.ts';
 import { RSA_PADDINGS } from '../constants.ts';
 import { findDigest } from '../digest.ts';
 import { RSA_OPERATIONS } from '../public-key.ts';
+import type { Settings } from '../signature.ts';
 import { bigInteger, bytes, type Converter, cryptoKey, dictionary, string, unsignedLong } from './idl.ts';
 import {
   dataError,
@@ -23,8 +24,6 @@ import {
   type Step,
   step,
 } from './scheme.ts';
-
-type Settings = Parameters<typeof native.sign>[2];
 
 const SIGNING = { usages: { public: ['verify'], private: ['sign'] }, jwkUse: 'sig' } as const;
 const AGREEING = { usages: { public: [], private: ['deriveKey', 'deriveBits'] }, jwkUse: 'enc' } as const;

@@ -4,12 +4,12 @@ import type { Key } from 'binding:keys';
 import { setImmediate } from '../../timers/immediate.ts';
 import { DOMException } from '../../web/dom-exception.ts';
 import { isObject } from '../../web/interface.ts';
-import type { CryptoKeySlots, KeyAlgorithm } from '../brands.ts';
+import type { CryptoKeySlots, Half, KeyAlgorithm } from '../brands.ts';
 import { type Binary, copyOf, viewOf } from '../bytes.ts';
 import type { KeySpec } from '../keygen.ts';
 import { type Converter, dictionary, identifier, string, type Usage } from './idl.ts';
 
-export const failure = (name: string) => (message: string, cause?: unknown) =>
+const failure = (name: string) => (message: string, cause?: unknown) =>
   new DOMException(message, cause === undefined ? name : { name, cause });
 
 export const dataError = failure('DataError');
@@ -43,7 +43,7 @@ export interface SecretKeyRules {
 export interface KeyPairRules {
   readonly type: string;
   readonly kty: string;
-  readonly usages: Record<'public' | 'private', readonly Usage[]>;
+  readonly usages: Record<Half, readonly Usage[]>;
   readonly rawFormats: readonly string[];
   readonly jwkUse: 'enc' | 'sig';
   /** The values that "alg" may have, if it is checked. The first is exported. */

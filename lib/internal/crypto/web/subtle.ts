@@ -1,13 +1,12 @@
 import * as native from 'binding:keys';
 import { Buffer } from '../../buffer/buffer.ts';
-import { ERR_ILLEGAL_CONSTRUCTOR, ERR_INVALID_THIS } from '../../errors/common.ts';
-import { defineInterface, isObject } from '../../web/interface.ts';
-import { unlessThrown } from '../algorithm-cache.ts';
+import { ERR_ILLEGAL_CONSTRUCTOR, ERR_INVALID_ARG_TYPE, ERR_INVALID_THIS } from '../../errors/common.ts';
+import { defineInterface } from '../../web/interface.ts';
 import type { CryptoKeySlots, Material } from '../brands.ts';
-import { type Binary, viewOf } from '../bytes.ts';
-import { cipherSchemes } from './cipher-schemes.ts';
+import { type Binary, isBinary, viewOf } from '../bytes.ts';
+import { unlessThrown } from '../errors.ts';
+import { derivedLength, deriver, type Identifier, importer, normalize, schemeOf } from './algorithms.ts';
 import type { CryptoKey } from './crypto-key.ts';
-import { hashSchemes } from './hash-schemes.ts';
 import {
   boolean,
   bufferSource,
@@ -25,16 +24,10 @@ import {
   type Usage,
   unsignedLong,
 } from './idl.ts';
-import { exportKey, generatorFor, importerFor, publicKeyOf, type Source } from './keys.ts';
-import { pairSchemes } from './pair-schemes.ts';
-import { dataError, invalidAccess, nameIn, onPool, type Scheme, unrecognized } from './scheme.ts';
+import { exportKey, generatorFor, publicKeyOf, type Source } from './keys.ts';
+import { dataError, invalidAccess, onPool } from './scheme.ts';
+import { isSupported } from './supports.ts';
 
-type Identifier = object | string;
-
-const SCHEMES = new Map(
-  [...hashSchemes, ...cipherSchemes, ...pairSchemes].map((scheme) => [scheme.name.toUpperCase(), scheme]),
-);
-const WHERE = 'Failed to normalize algorithm: passed algorithm';
 const ORDINALS = ['1st', '2nd', '3rd', '4th', '5th', '6th', '7th'];
 
 const anything: Converter<unknown> = (value) => value;
@@ -53,20 +46,6 @@ function signature<Types extends unknown[]>(
     return converters.map((convert, index) => convert(args[index], places[index])) as Types;
   };
 }
-
-/** Finds an algorithm's scheme, and lets `prepare` read its parameters. */
-function normalize<T>(
-  algorithm: Identifier,
-  prepare: (scheme: Scheme, params: object, where: string) => T | undefined,
-): [name: string, prepared: T] {
-  const scheme = SCHEMES.get(nameIn(algorithm, WHERE));
-  const prepared = scheme && prepare(scheme, isObject(algorithm) ? algorithm : {}, WHERE);
-  if (prepared === undefined) throw unrecognized();
-  return [scheme!.name, prepared];
-}
-
-const schemeOf = (key: CryptoKeySlots) => SCHEMES.get(key.algorithm.name.toUpperCase())!;
-const importer = (algorithm: Identifier) => normalize(algorithm, importerFor)[1];
 
 /** What `normalize` found, if `key` is for that algorithm and that use. */
 function permit<T>([name, prepared]: [string, T], key: CryptoKeySlots, usage: Usage): T {
@@ -88,12 +67,6 @@ function transform(
   )(key, data);
 }
 
-const deriver = (algorithm: Identifier) =>
-  normalize(algorithm, (scheme, ...params) => scheme.deriveBits?.(...params));
-
-const derivedLength = (algorithm: Identifier) =>
-  normalize(algorithm, ({ secret }, ...params) => secret?.length(...params))[1];
-
 function kemKey(algorithm: Identifier, key: CryptoKeySlots, usage: Usage): native.Key {
   permit(
     normalize(algorithm, (scheme) => scheme.encapsulates),
@@ -110,8 +83,7 @@ const decapsulate = (key: native.Key, ciphertext: Binary) =>
 
 function toSource(format: Format, data: unknown, where: string): Source {
   if (format !== 'jwk') return { format, data: bufferSource(data, where) };
-  if (ArrayBuffer.isView(data) || data instanceof ArrayBuffer)
-    throw new TypeError(`${where} is not a JsonWebKey.`);
+  if (isBinary(data)) throw ERR_INVALID_ARG_TYPE('keyData', 'JsonWebKey', data);
   return { format, data: jsonWebKey(data, where) };
 }
 
@@ -120,48 +92,6 @@ function parseJson(text: ArrayBuffer): unknown {
     return JSON.parse(viewOf(text).toString());
   } catch (error) {
     throw dataError('Invalid wrapped JWK key', error);
-  }
-}
-
-/** Throws where the algorithm or its parameters would make the operation throw. `extra` is a length or a key's algorithm. */
-function isSupported(operation: string, algorithm: Identifier, extra: unknown): boolean {
-  const hasExtra = (use: string) => extra === null || isSupported(use, identifier(extra, WHERE), null);
-  const [, scheme] = normalize(algorithm, (found) => found);
-  if (scheme.pair && !native.supportsKeyType(scheme.pair.type)) return false;
-  switch (operation) {
-    case 'encrypt':
-    case 'decrypt':
-    case 'sign':
-    case 'verify':
-    case 'digest':
-      return Boolean(normalize<unknown>(algorithm, (_, ...params) => scheme[operation]?.(...params)));
-    case 'generateKey':
-      return Boolean(normalize(algorithm, generatorFor));
-    case 'importKey':
-      return Boolean(importer(algorithm));
-    case 'exportKey':
-      return Boolean(scheme.pair ?? scheme.secret?.jwkUse);
-    case 'getPublicKey':
-      return Boolean(scheme.pair);
-    case 'deriveBits':
-      // Only an agreement has a length of its own, and bits that are not whole bytes.
-      return deriver(algorithm) && (Boolean(scheme.pair) || (typeof extra === 'number' && extra % 8 === 0));
-    case 'deriveKey':
-      return (
-        hasExtra('importKey') && isSupported('deriveBits', algorithm, derivedLength(identifier(extra, WHERE)))
-      );
-    case 'wrapKey':
-      return (Boolean(scheme.wrapKey) || isSupported('encrypt', algorithm, null)) && hasExtra('exportKey');
-    case 'unwrapKey':
-      return (Boolean(scheme.unwrapKey) || isSupported('decrypt', algorithm, null)) && hasExtra('importKey');
-    case 'encapsulateBits':
-    case 'decapsulateBits':
-      return Boolean(scheme.encapsulates);
-    case 'encapsulateKey':
-    case 'decapsulateKey':
-      return Boolean(scheme.encapsulates) && hasExtra('importKey');
-    default:
-      return false;
   }
 }
 
