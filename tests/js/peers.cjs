@@ -12,14 +12,14 @@ async function startServer(t, program, args, path) {
   child.stderr.on('data', (text) => (complaints += text));
   const exited = once(child, 'exit');
   t.after(() => child.kill() && exited);
-  while (child.exitCode === null) {
+  while (child.exitCode === null && child.signalCode === null) {
     const probe = net.connect(path);
     const failure = await once(probe, 'connect').catch((error) => error);
     probe.destroy();
     if (!(failure instanceof Error)) return;
     await sleep(10);
   }
-  throw new Error(`${program} ended with status ${child.exitCode}: ${complaints}`);
+  throw new Error(`${program} ended with ${child.signalCode ?? `status ${child.exitCode}`}: ${complaints}`);
 }
 
 /** Runs nginx in `dir` with this content of an `http` block, which must listen on `dir`/socket. */

@@ -4,7 +4,7 @@ import { checkUint32 } from '../check.ts';
 import type { Listener } from '../events/emitter.ts';
 import { configureHttp, Server as Http1Server, type HttpServer, serveConnection } from '../http/server.ts';
 import { setTimeout } from '../timers/timeout.ts';
-import type { ServerOptions as TlsServerOptions } from '../tls/server.ts';
+import { reportAsClientError, type ServerOptions as TlsServerOptions } from '../tls/server.ts';
 import type { Transport } from './connection.ts';
 import { copyOptions, kOptions, type Server, type ServerOptions, serveSession, serving } from './server.ts';
 
@@ -28,10 +28,6 @@ function onSecureConnection(this: Server, socket: Transport): void {
   if (socket.alpnProtocol !== false && socket.alpnProtocol !== 'http/1.1') serveSession.call(this, socket);
   else if (allowHTTP1 === true) Reflect.apply(serveConnection, this, [socket]);
   else if (!this.emit('unknownProtocol', socket)) refuse(socket, unknownProtocolTimeout);
-}
-
-function onHandshakeFailed(this: Server, error: Error, socket: Transport): void {
-  if (!this.emit('clientError', error, socket)) socket.destroy(error);
 }
 
 class Http2SecureServer extends serving(tls.Server) {
@@ -60,5 +56,5 @@ export function createSecureServer(given: SecureOptions = {}, listener?: Listene
       ...options.http1Options,
     });
   }
-  return server.on('secureConnection', onSecureConnection).on('tlsClientError', onHandshakeFailed);
+  return server.on('secureConnection', onSecureConnection).on('tlsClientError', reportAsClientError);
 }

@@ -11,7 +11,7 @@ import {
 } from '../http/agent.ts';
 import { lazy } from '../lazy.ts';
 import { replaced } from '../tls/authorities.ts';
-import { contentsOf } from '../tls/context.ts';
+import { contentsOf } from '../tls/credentials.ts';
 import type { TLSSocket } from '../tls/socket.ts';
 
 const tunnels = lazy(() => import('./tunnel.ts'));
@@ -26,8 +26,14 @@ const DISTINGUISHING =
   secureProtocol crl honorCipherOrder ecdhCurve dhparam secureOptions sessionIdContext sigalgs privateKeyIdentifier
   privateKeyEngine`.split(/\s+/);
 
-/** So must those that differ in one of these, which can be told apart only by identity. */
+/** The same goes for these, which are rare, and so are part of a name only when given. */
+const RARE = ['allowPartialTrustChain', 'ALPNProtocols', 'minDHSize', 'requestOCSP', 'session'];
+
+/** And for these, which can be told apart only by identity. */
 const OPAQUE = ['checkServerIdentity', 'secureContext', 'pskCallback'];
+
+/** A session carries its verdict, which no longer holds once the default authorities have been replaced. */
+const trustedUnder = new WeakMap<Uint8Array, unknown>();
 
 const serials = new WeakMap<object, number>();
 let lastSerial = 0;
@@ -108,7 +114,10 @@ class AgentMembers extends (HttpAgent as unknown as new () => HttpAgent) {
       if (Object(value) === value && value !== this.options?.[option])
         name += `:${serialOf(value as object)}`;
     }
-    return options.allowPartialTrustChain ? `${name}:partial` : name;
+    for (const option of RARE) {
+      if (options[option]) name += `:${option}=${JSON.stringify(contentsOf(options[option]))}`;
+    }
+    return name;
   }
 
   _getSession(name: string): Uint8Array | undefined {
@@ -131,9 +140,6 @@ class AgentMembers extends (HttpAgent as unknown as new () => HttpAgent) {
     list.splice(list.indexOf(name), 1);
   }
 }
-
-/** A session carries its verdict, which no longer holds once the default authorities have been replaced. */
-const trustedUnder = new WeakMap<Uint8Array, unknown>();
 
 export type Agent = AgentMembers;
 export const Agent = callableClass(

@@ -8,13 +8,13 @@ import {
   serveConnection,
 } from '../http/server.ts';
 import type { Socket } from '../net/socket.ts';
-import { Server as TlsServer, type ServerOptions as TlsServerOptions } from '../tls/server.ts';
+import {
+  reportAsClientError,
+  Server as TlsServer,
+  type ServerOptions as TlsServerOptions,
+} from '../tls/server.ts';
 
 export type ServerOptions = HttpServerOptions & TlsServerOptions;
-
-function onHandshakeFailed(this: Server, error: Error, socket: Socket): void {
-  if (!this.emit('clientError', error, socket)) socket.destroy(error);
-}
 
 class ServerMembers extends (TlsServer as unknown as new () => TlsServer & HttpServer) {
   override [captureRejectionSymbol](error: Error, event: unknown, ...args: [Socket]): void {
@@ -42,6 +42,6 @@ export const Server = callableClass(
       serveConnection as Listener,
     );
     if (listener) this.on('request', listener);
-    this.on('tlsClientError', onHandshakeFailed);
+    this.on('tlsClientError', reportAsClientError);
   },
 );

@@ -4,12 +4,11 @@ import { extraAuthorities, parseChain, systemAuthorities } from 'binding:tls';
 import { flag } from '../bootstrap/flags.ts';
 import { FastBuffer } from '../buffer/buffer.ts';
 import { checkArray, checkString } from '../check.ts';
-import { codeOf, opensslError } from '../crypto/errors.ts';
+import { codeOf, ERR_CRYPTO_OPERATION_FAILED, opensslError } from '../crypto/errors.ts';
 import { FORMATS } from '../crypto/key-encoding.ts';
 import { ERR_INVALID_ARG_TYPE, ERR_INVALID_ARG_VALUE } from '../errors/common.ts';
 import { process } from '../process/process.ts';
 import { emitWarning } from '../process/warning.ts';
-import { operationFailed } from './errors.ts';
 
 /** What setDefaultCACertificates() was last given. */
 export const replaced: { authorities?: Certificate[] } = {};
@@ -75,7 +74,7 @@ export function setDefaultCACertificates(certs: unknown): void {
   checkArray(certs, 'certs');
   const authorities = Array.from(certs, parseStrictly).flat();
   if (certs.length > 0 && authorities.length === 0)
-    throw operationFailed('No valid certificates found in the provided array');
+    throw ERR_CRYPTO_OPERATION_FAILED('No valid certificates found in the provided array');
   replaced.authorities = authorities;
   lists.delete('default');
 }

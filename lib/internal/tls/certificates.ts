@@ -3,10 +3,7 @@ import type { Certificate } from 'binding:keys';
 import { wrapCertificate, type X509Certificate } from '../crypto/x509.ts';
 import type { Described } from './identity.ts';
 
-function describeOne(certificate: Certificate): Described {
-  const members = Object.entries(wrapCertificate(certificate).toLegacyObject());
-  return Object.fromEntries(members.filter(([, value]) => value !== undefined));
-}
+const describeOne = (certificate: Certificate): Described => wrapCertificate(certificate).toLegacyObject();
 
 /** The first of `chain`, as a plain object. When `linked`, a root is its own issuerCertificate. */
 export function describe(chain: Certificate[], linked: boolean): Described {

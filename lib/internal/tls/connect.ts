@@ -11,7 +11,8 @@ import type { Duplex } from '../stream/duplex.ts';
 import { defaults } from './defaults.ts';
 import { connectionReset, ERR_TLS_DH_PARAM_SIZE } from './errors.ts';
 import { checkServerIdentity, type IdentityCheck } from './identity.ts';
-import { accept, exposeErrors, kState, TLSSocket, type TlsOptions } from './socket.ts';
+import { exposeErrors, TLSSocket, type TlsOptions } from './socket.ts';
+import { accept, kState } from './state.ts';
 
 export interface ConnectOptions extends TlsOptions, DialOptions {
   socket?: Duplex;

@@ -1,32 +1,22 @@
-import { type Certificate, type Key, parsePkcs12 } from 'binding:keys';
-import { type ContextHandle, createContext, parseAuthorities, parseChain, parseKey } from 'binding:tls';
-import { Buffer, FastBuffer } from '../buffer/buffer.ts';
+// tls.SecureContext: a program's options, checked and made into the engine's context.
+import { type ContextHandle, createContext, parseAuthorities } from 'binding:tls';
+import { type Buffer, FastBuffer } from '../buffer/buffer.ts';
 import { callableClass } from '../callable-class.ts';
 import { checkBytes, checkInt32, checkInteger, checkString } from '../check.ts';
-import { codedError, codeOf } from '../crypto/errors.ts';
+import { codeOf } from '../crypto/errors.ts';
 import { ERR_INVALID_ARG_TYPE, ERR_INVALID_ARG_VALUE, ERR_NOT_IMPLEMENTED } from '../errors/common.ts';
 import { type AlgorithmOptions, chooseAlgorithms } from './algorithms.ts';
 import { readExtraAuthorities, replaced } from './authorities.ts';
-import { defaults } from './defaults.ts';
-import { operationFailed } from './errors.ts';
+import {
+  type CredentialOptions,
+  checkText,
+  readCredentials,
+  type Text,
+  texts,
+  toLatin1,
+} from './credentials.ts';
 
-type Text = string | ArrayBufferView;
-type Several<Item> = Item | Item[];
-
-/** An item of `key` or `pfx` with a passphrase of its own. */
-interface Locked {
-  pem?: Text;
-  buf?: Text;
-  passphrase?: string;
-}
-
-export interface ContextOptions extends AlgorithmOptions {
-  ca?: Several<Text>;
-  cert?: Several<Text>;
-  crl?: Several<Text>;
-  key?: Several<Text | Locked>;
-  pfx?: Several<Text | Locked>;
-  passphrase?: string;
+export interface ContextOptions extends AlgorithmOptions, CredentialOptions {
   dhparam?: Text;
   allowPartialTrustChain?: boolean;
   honorCipherOrder?: boolean;
@@ -49,53 +39,8 @@ export const CONTEXT_OPTIONS = `ca cert crl key pfx passphrase dhparam allowPart
 const ENGINE_OPTIONS = ['clientCertEngine', 'privateKeyEngine', 'privateKeyIdentifier'] as const;
 
 export const TICKET_KEYS_BYTES = 48;
-const MAX_SHARED_CONTEXTS = 16;
 
 const handles = new WeakSet<ContextHandle>();
-
-const each = <Item>(value: Several<Item> | undefined): Item[] =>
-  Array.isArray(value) ? value : value ? [value] : [];
-
-function checkText(value: unknown, name: string): asserts value is Text {
-  if (typeof value !== 'string' && !ArrayBuffer.isView(value))
-    throw ERR_INVALID_ARG_TYPE(name, ['string', 'Buffer', 'TypedArray', 'DataView'], value);
-}
-
-function toLatin1(text: Text): string {
-  if (typeof text === 'string') return text;
-  return new FastBuffer(text.buffer as ArrayBuffer, text.byteOffset, text.byteLength).toString('latin1');
-}
-
-function texts(value: Several<Text> | undefined, name: string): Text[] {
-  const items = each(value);
-  for (const item of items) checkText(item, `options.${name}`);
-  return items;
-}
-
-function readKey(item: Text | Locked, usual: string | undefined): Key {
-  const { pem = item, passphrase = usual } = (item ?? {}) as Locked;
-  checkText(pem, 'options.key');
-  checkString(passphrase ?? '', 'options.passphrase');
-  return parseKey(pem, passphrase ?? '');
-}
-
-function readBundle(item: Text | Locked, usual: string | undefined) {
-  const { buf = item, passphrase } = item as Locked;
-  const der = typeof buf === 'string' ? Buffer.from(buf) : buf;
-  if (!ArrayBuffer.isView(der)) throw operationFailed('Unable to load PFX certificate');
-  let bundle: ReturnType<typeof parsePkcs12>;
-  try {
-    bundle = parsePkcs12(der, passphrase || usual || '');
-  } catch (error) {
-    if (/UNSUPPORTED$/.test(`${codeOf(error)}`))
-      throw codedError(Error, 'ERR_CRYPTO_UNSUPPORTED_OPERATION', 'Unsupported PKCS12 PFX data');
-    throw new Error((error as { reason?: string }).reason ?? (error as Error).message);
-  }
-  const { key, certificate, others } = bundle;
-  if (!key) throw operationFailed('Unable to load private key from PFX data');
-  if (!certificate) throw operationFailed('Unable to load certificate from PFX data');
-  return { key, chain: [certificate, ...others], others };
-}
 
 function refuseUnbuilt(options: ContextOptions): void {
   const given = ENGINE_OPTIONS.filter((name) => options[name] !== undefined && options[name] !== null);
@@ -122,7 +67,7 @@ const HANDLE_MEMBERS = {
 };
 
 function createHandle(options: ContextOptions): ContextHandle {
-  const { ca, passphrase, dhparam, secureOptions, sessionIdContext, sessionTimeout, ticketKeys } = options;
+  const { ca, dhparam, secureOptions, sessionIdContext, sessionTimeout, ticketKeys } = options;
   const algorithms = chooseAlgorithms(options);
   refuseUnbuilt(options);
   if (dhparam) checkText(dhparam, 'options.dhparam');
@@ -135,16 +80,7 @@ function createHandle(options: ContextOptions): ContextHandle {
       throw ERR_INVALID_ARG_VALUE('options.ticketKeys', ticketKeys.byteLength, 'must be exactly 48 bytes');
   }
 
-  const named: Certificate[] = texts(ca, 'ca').flatMap((pem) => parseAuthorities(pem));
-  const chains = texts(options.cert, 'cert').map((pem) => parseChain(pem));
-  const keys = (Array.isArray(options.key) ? options.key : texts(options.key as Text, 'key')).map((item) =>
-    readKey(item, passphrase),
-  );
-  for (const { key, chain, others } of each(options.pfx).map((item) => readBundle(item, passphrase))) {
-    keys.push(key);
-    chains.push(chain);
-    named.push(...others);
-  }
+  const { keys, chains, named } = readCredentials(options);
   if (!ca) readExtraAuthorities();
   const settings = {
     ...algorithms,
@@ -198,36 +134,6 @@ export function createSecureContext(options?: ContextOptions | null): SecureCont
 export function handleOf(value: unknown): ContextHandle | undefined {
   const handle = (value as SecureContext | undefined)?.context ?? (value as ContextHandle);
   return handles.has(handle) ? handle : undefined;
-}
-
-/** An option as plain data that is equal only if the contents are. */
-export function contentsOf(value: unknown): unknown {
-  if (typeof value !== 'object' || value === null) return value;
-  if (ArrayBuffer.isView(value)) return toLatin1(value);
-  if (Array.isArray(value)) return value.map(contentsOf);
-  const { pem, buf, passphrase } = value as Locked;
-  return [pem, buf, passphrase].map(contentsOf);
-}
-
-const shared = new Map<string, SecureContext>();
-let sharedUnder: Certificate[] | undefined;
-
-/** A context that nobody will change. Making one costs more than a handshake, so recent ones are reused. */
-export function sharedContext(options: ContextOptions): SecureContext {
-  // Packages replace this function to add authorities.
-  if (defaults.createSecureContext !== createSecureContext) return defaults.createSecureContext(options);
-  if (sharedUnder !== replaced.authorities) shared.clear();
-  sharedUnder = replaced.authorities;
-  const { DEFAULT_CIPHERS, DEFAULT_ECDH_CURVE, DEFAULT_MIN_VERSION, DEFAULT_MAX_VERSION } = defaults;
-  const key = JSON.stringify([
-    CONTEXT_OPTIONS.map((name) => contentsOf(options[name])),
-    [DEFAULT_CIPHERS, DEFAULT_ECDH_CURVE, DEFAULT_MIN_VERSION, DEFAULT_MAX_VERSION],
-  ]);
-  const context = shared.get(key) ?? createSecureContext(options);
-  shared.delete(key);
-  shared.set(key, context);
-  if (shared.size > MAX_SHARED_CONTEXTS) shared.delete(shared.keys().next().value!);
-  return context;
 }
 
 let cipherNames: string[] | undefined;

@@ -1,4 +1,4 @@
-// The members of node:tls that programs assign to. This object is the module itself: lib/tls.ts adds the rest.
+// What holds unless an option says otherwise: the members of node:tls that programs assign to, and the flags.
 import { flag } from '../bootstrap/flags.ts';
 import { constants } from '../crypto/constants.ts';
 import { defineLazy } from '../lazy.ts';
@@ -16,6 +16,7 @@ interface Defaults {
   createSecureContext(options?: ContextOptions): SecureContext;
 }
 
+/** This object is the module itself: lib/tls.ts adds the rest. */
 export const defaults = {
   CLIENT_RENEG_LIMIT: 3,
   CLIENT_RENEG_WINDOW: 600,
@@ -31,3 +32,9 @@ function flagged(limit: string, minors: number[]): string | undefined {
 defineLazy(defaults, 'DEFAULT_CIPHERS', () => constants.defaultCipherList);
 defineLazy(defaults, 'DEFAULT_MIN_VERSION', () => flagged('min', [0, 1, 2, 3]) ?? 'TLSv1.2');
 defineLazy(defaults, 'DEFAULT_MAX_VERSION', () => flagged('max', [3, 2]) ?? 'TLSv1.3');
+
+let debugging: { keylogPath: string | undefined; trace: boolean } | undefined;
+
+/** Every socket asks, so the command line is read once. */
+export const debugFlags = () =>
+  (debugging ??= { keylogPath: flag('--tls-keylog'), trace: Boolean(flag('--trace-tls')) });

@@ -62,5 +62,4 @@ export const ERR_TLS_SNI_FROM_SERVER = defineError(
 
 export const invalidMethod = (message: string) =>
   codedError(TypeError, 'ERR_TLS_INVALID_PROTOCOL_METHOD', message);
-export const operationFailed = (message: string) => codedError(Error, 'ERR_CRYPTO_OPERATION_FAILED', message);
 export const connectionReset = (message: string) => codedError(Error, 'ECONNRESET', message);

@@ -1,5 +1,6 @@
 // The `_handle` of a TLSSocket. What only a TCP handle can do, it passes on to the one beneath.
 import { type ContextHandle, createStream, type TlsHandle } from 'binding:tls';
+import { unlessThrown } from '../crypto/errors.ts';
 import { createSocketHandle, type SocketHandle } from '../net/handle.ts';
 
 export type Handle = TlsHandle & {
@@ -33,4 +34,9 @@ export function createHandle(
   handle._parent = null;
   handle._parentWrap = undefined;
   return handle;
+}
+
+/** A damaged entry in a program's cache of sessions costs a full handshake, and no more. */
+export function offerSession(handle: Handle, session: ArrayBufferView): void {
+  unlessThrown(() => handle.setSession(session));
 }

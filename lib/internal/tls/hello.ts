@@ -7,7 +7,7 @@ import type { EventEmitter } from '../events/emitter.ts';
 import { ERR_MULTIPLE_CALLBACK } from '../stream/errors.ts';
 import { handleOf } from './context.ts';
 import { ERR_TLS_ALPN_CALLBACK_INVALID_RESULT } from './errors.ts';
-import type { Handle } from './handle.ts';
+import { type Handle, offerSession } from './handle.ts';
 import type { TLSSocket } from './socket.ts';
 
 type Answer = (error?: Error | null, value?: unknown) => void;
@@ -18,7 +18,7 @@ export interface HelloOptions {
   ALPNCallback?: (this: TLSSocket, offer: { servername?: string; protocols: string[] }) => string | undefined;
 }
 
-export interface Hello {
+interface Hello {
   servername: string;
   protocols: string[];
   sessionId: ArrayBuffer;
@@ -45,11 +45,7 @@ function* questions(
 ): Generator<(answer: Answer) => void, void, unknown> {
   if (sessionId.byteLength > 0 && !hasTicket && server?.listenerCount('resumeSession')) {
     const session = yield (answer) => server.emit('resumeSession', new FastBuffer(sessionId), answer);
-    try {
-      if (ArrayBuffer.isView(session)) handle.setSession(session);
-    } catch {
-      // A damaged entry in the program's cache costs a full handshake, and no more.
-    }
+    if (ArrayBuffer.isView(session)) offerSession(handle, session);
   }
 
   let context: ContextHandle | undefined = usualContext;

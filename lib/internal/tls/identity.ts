@@ -5,11 +5,16 @@ import { isIP } from '../net/ip.ts';
 import { ERR_TLS_CERT_ALTNAME_FORMAT, ERR_TLS_CERT_ALTNAME_INVALID } from './errors.ts';
 
 const addresses = lazy(() => import('../net/socket-address.ts'));
+const domains = lazy(() => import('../url/domain.ts'));
+
+const VISIBLE_ASCII = /^[!-~]+$/;
+/** What the URL Standard forbids in a domain. */
+const NOT_IN_A_DOMAIN = /[^!-~\x80-\uffff]|[#%/:<>?@[\\\]^|]/;
 
 /** A certificate as getPeerCertificate() describes it. */
 export interface Described {
   subject?: { CN?: string | string[] };
-  subjectaltname?: string;
+  subjectaltname?: string | null;
   issuerCertificate?: Described;
 }
 
@@ -30,40 +35,47 @@ function canonicalAddress(address: string): string {
   return new (addresses().SocketAddress)({ address, family: 'ipv6' }).address;
 }
 
-/** Only ASCII letters are folded: others can turn into them. */
-const fold = (name: string) => name.replace(/\.$/, '').replace(/[A-Z]+/g, (run) => run.toLowerCase());
+const labelsOf = (name: string) => name.replace(/\.$/, '').toLowerCase().split('.');
 
 function covers(pattern: string, host: string): boolean {
-  if (!/^[!-~]+$/.test(pattern)) return false;
-  const [first, ...domain] = fold(pattern).split('.');
-  const [label, ...hostDomain] = fold(host).split('.');
+  // Other letters can turn into ASCII ones when their case is folded.
+  if (!VISIBLE_ASCII.test(pattern) || !VISIBLE_ASCII.test(host)) return false;
+  const [first, ...domain] = labelsOf(pattern);
+  const [label, ...hostDomain] = labelsOf(host);
   if (!first || domain.includes('') || domain.join('.') !== hostDomain.join('.')) return false;
   if (domain.length !== hostDomain.length) return false;
   if (!first.includes('*') || first.includes('xn--')) return first === label;
   // One star, in the first label, and never directly under a top-level domain.
   const [before, after, ...more] = first.split('*');
   if (more.length > 0 || domain.length < 2 || label === '' || label.length < first.length - 1) return false;
-  // IDNA turns these into dots, so they would let one label stand for several.
-  return !/[\u3002\uff0e\uff61]/.test(label) && label.startsWith(before) && label.endsWith(after);
+  return label.startsWith(before) && label.endsWith(after);
 }
 
-function objection(host: string, { subject, subjectaltname: list = '' }: Described): string | undefined {
-  if (isIP(host)) {
-    const listed = namesOfKind(list, 'IP Address').map(canonicalAddress);
-    if (listed.includes(canonicalAddress(host))) return undefined;
-    return `IP: ${host} is not in the cert's list: ${listed.join(', ')}`;
-  }
+function objectToAddress(host: string, address: string, list: string): string | undefined {
+  const listed = namesOfKind(list, 'IP Address')
+    .filter((entry) => isIP(entry))
+    .map(canonicalAddress);
+  if (listed.includes(canonicalAddress(address))) return undefined;
+  return `IP: ${host} is not in the cert's list: ${listed.join(', ')}`;
+}
+
+function objectToName(host: string, list: string, common: string | string[] | undefined): string | undefined {
+  if (NOT_IN_A_DOMAIN.test(host)) return 'Host contains a forbidden host code point';
+  // A certificate holds an international name in the form in which DNS was asked for it.
+  const ascii = domains().domainToASCII(host) || host;
+  if (isIP(ascii)) return 'Host is a non-canonical IP address';
   const names = namesOfKind(list, 'DNS');
-  const common = subject?.CN;
-  if (names.length === 0 && !common) return 'Cert does not contain a DNS name';
-  if ((names.length > 0 ? names : [common!].flat()).some((pattern) => covers(pattern, host)))
-    return undefined;
+  const patterns = names.length > 0 ? names : [common || []].flat();
+  if (patterns.length === 0) return 'Cert does not contain a DNS name';
+  if (patterns.some((pattern) => covers(pattern, ascii))) return undefined;
   return `Host: ${host}. is not ${names.length > 0 ? `in the cert's altnames: ${list}` : `cert's CN: ${common}`}`;
 }
 
 export function checkServerIdentity(hostname: string, cert: Described): Error | undefined {
   const host = `${hostname}`.replace(/\.$/, '');
-  const reason = objection(host, cert);
+  const bare = host.replace(/^\[(.*:.*)\]$/, '$1');
+  const list = cert.subjectaltname ?? '';
+  const reason = isIP(bare) ? objectToAddress(host, bare, list) : objectToName(host, list, cert.subject?.CN);
   if (reason === undefined) return undefined;
   return Object.assign(ERR_TLS_CERT_ALTNAME_INVALID(reason), { reason, host, cert });
 }

@@ -17,7 +17,8 @@ import {
 import { defaults } from './defaults.ts';
 import { connectionReset, ERR_TLS_REQUIRED_SERVER_NAME } from './errors.ts';
 import { convertALPNProtocols } from './protocols.ts';
-import { accept, checkCallbacks, exposeErrors, kState, TLSSocket, type TlsOptions } from './socket.ts';
+import { checkCallbacks, exposeErrors, TLSSocket, type TlsOptions } from './socket.ts';
+import { accept, kState } from './state.ts';
 
 export type ServerOptions = TlsOptions & NetServerOptions;
 
@@ -84,6 +85,11 @@ function onConnection(this: Server, lower: Duplex): void {
   });
   socket[kState].judge = judgeClient;
   socket.on('_tlsError', onFailure).on('close', onEarlyClose).on('end', onEarlyEnd);
+}
+
+/** A 'tlsClientError' listener, for the servers of HTTP. */
+export function reportAsClientError(this: NetServer, error: Error, socket: Socket): void {
+  if (!this.emit('clientError', error, socket)) socket.destroy(error);
 }
 
 class ServerMembers extends (NetServer as unknown as new () => NetServer) {

@@ -1,12 +1,12 @@
 // tls.TLSSocket: a net.Socket whose handle is the engine's TLS stream.
+import './events.ts';
 import * as native from 'binding:tls';
-import { flag } from '../bootstrap/flags.ts';
 import { Buffer, FastBuffer } from '../buffer/buffer.ts';
 import { callableClass } from '../callable-class.ts';
 import { checkBytes, checkFunction, checkInt32, checkObject, checkString, checkUint32 } from '../check.ts';
 import { codedError, codeOf } from '../crypto/errors.ts';
 import type { X509Certificate } from '../crypto/x509.ts';
-import { ERR_INVALID_ARG_TYPE, ERR_INVALID_ARG_VALUE } from '../errors/common.ts';
+import { ERR_INVALID_ARG_TYPE } from '../errors/common.ts';
 import { errnoNamed, terseSystemError } from '../errors/system.ts';
 import { lazy } from '../lazy.ts';
 import { ERR_SOCKET_CLOSED } from '../net/errors.ts';
@@ -16,22 +16,23 @@ import { endWrite } from '../net/writing.ts';
 import { nextTick } from '../process/tick.ts';
 import type { Duplex } from '../stream/duplex.ts';
 import type { Callback } from '../stream/state.ts';
-import { type ContextOptions, handleOf, type SecureContext, sharedContext } from './context.ts';
-import { defaults } from './defaults.ts';
+import { type ContextOptions, handleOf, type SecureContext } from './context.ts';
+import { debugFlags, defaults } from './defaults.ts';
 import {
   ERR_TLS_ALPN_CALLBACK_WITH_PROTOCOLS,
   ERR_TLS_INVALID_CONTEXT,
   ERR_TLS_INVALID_STATE,
   ERR_TLS_SNI_FROM_SERVER,
 } from './errors.ts';
-import { createHandle, type Handle } from './handle.ts';
-import { answerHello, type HelloOptions, hasQuestions } from './hello.ts';
+import { createHandle, type Handle, offerSession } from './handle.ts';
+import { type HelloOptions, hasQuestions } from './hello.ts';
 import type { Described } from './identity.ts';
 import { encodeProtocols } from './protocols.ts';
-import { ownTransport, type Transport, transportOver } from './transport.ts';
+import { sharedContext } from './shared-context.ts';
+import { kState, type State } from './state.ts';
+import { ownTransport, transportOver } from './transport.ts';
 
 const certificates = lazy(() => import('./certificates.ts'));
-const keylog = lazy(() => import('./keylog.ts'));
 
 interface PeerOptions {
   requestCert?: boolean;
@@ -50,20 +51,6 @@ export interface TlsOptions extends ContextOptions, HelloOptions, PeerOptions, S
   pskIdentityHint?: string;
   pauseOnConnect?: boolean;
 }
-
-export const kState = Symbol('tls');
-
-interface State {
-  /** It stays after the socket is destroyed, closed, and then answers undefined. */
-  handle: Handle;
-  context: native.ContextHandle;
-  transport: Transport | undefined;
-  /** Decides on the peer after each handshake, before anything else hears of it. */
-  judge: ((socket: TLSSocket) => void) | undefined;
-}
-
-const MAX_PSK_BYTES = 512;
-const MAX_PSK_IDENTITY_BYTES = 256;
 
 const toBuffer = (bytes: ArrayBuffer | undefined) => bytes && new FastBuffer(bytes);
 
@@ -176,7 +163,7 @@ class TLSSocketMembers extends (Socket as unknown as new () => Socket) {
   setSession(session: ArrayBufferView | string): void {
     const bytes = typeof session === 'string' ? Buffer.from(session, 'latin1') : session;
     checkBytes(bytes, 'session');
-    this[kState].handle.setSession(bytes);
+    offerSession(this[kState].handle, bytes);
   }
 
   setKeyCert(context: SecureContext | ContextOptions): void {
@@ -275,11 +262,9 @@ export function exposeErrors(socket: TLSSocket): void {
   socket.removeListener('error', onError);
 }
 
-let flags: { keylogPath: string | undefined; trace: boolean } | undefined;
-
 function applyOptions(socket: TLSSocket, handle: Handle, options: TlsOptions): void {
   const { server, isServer, session, pskCallback, pskIdentityHint } = options;
-  flags ??= { keylogPath: flag('--tls-keylog'), trace: Boolean(flag('--trace-tls')) };
+  const flags = debugFlags();
   const protocols = encodeProtocols(options.ALPNProtocols);
   if (protocols?.length) handle.setProtocols(protocols);
   if (session && !isServer) socket.setSession(session);
@@ -352,80 +337,3 @@ export const TLSSocket = callableClass(
     this.read(0);
   },
 );
-
-type Owned = Handle & { owner: TLSSocket };
-
-native.setOnSecure(function (this: Owned, protocol, servername) {
-  const socket = this.owner;
-  socket.alpnProtocol = protocol || false;
-  socket.servername = servername || false;
-  socket._secureEstablished = true;
-  // Those that a 'secureConnect' listener adds, as renegotiate() does, are for the next handshake.
-  const listeners = socket.rawListeners('secure');
-  const { judge } = socket[kState];
-  if (judge) judge(socket);
-  else accept(socket);
-  for (const listener of listeners) if (!socket.destroyed) listener.call(socket);
-});
-
-/** The peer has passed, or nobody asked for it to be checked. */
-export function accept(socket: TLSSocket): void {
-  socket[kState].handle.approve();
-  socket.secureConnecting = false;
-}
-
-native.setOnHello(function (this: Owned, servername, protocols, sessionId, hasTicket, wantsOcsp) {
-  const socket = this.owner;
-  socket.servername = servername || false;
-  const hello = { servername, protocols, sessionId, hasTicket, wantsOcsp };
-  answerHello(socket, this, socket[kState].context, socket._tlsOptions, hello);
-});
-
-native.setOnSession(function (this: Owned, id, session) {
-  const { isServer, server } = this.owner._tlsOptions;
-  // The handshake does not wait for the listener, so its callback has nothing to do.
-  if (isServer) server?.emit('newSession', new FastBuffer(id), new FastBuffer(session), () => {});
-  else this.owner.emit('session', new FastBuffer(session));
-});
-
-native.setOnSecret(function (this: Owned, bytes) {
-  const line = new FastBuffer(bytes);
-  if (flags?.keylogPath) keylog().appendSecret(flags.keylogPath, line);
-  this.owner.emit('keylog', line);
-  this.owner._tlsOptions.server?.emit('keylog', line, this.owner);
-});
-
-native.setOnOcspResponse(function (this: Owned, der) {
-  this.owner.emit('OCSPResponse', der.byteLength > 0 ? new FastBuffer(der) : null);
-});
-
-function giveSharedKey(socket: TLSSocket, name: string | undefined): void {
-  const { isServer, pskCallback } = socket._tlsOptions;
-  const answer = isServer ? pskCallback!(socket, name) : pskCallback!(name ?? null);
-  if (answer === undefined || answer === null) return;
-  if (typeof answer !== 'object')
-    throw ERR_INVALID_ARG_TYPE(
-      'ret',
-      isServer ? ['Object', 'Buffer', 'TypedArray', 'DataView'] : 'Object',
-      answer,
-    );
-  const { psk = answer, identity = isServer ? '' : undefined } = answer as {
-    psk?: unknown;
-    identity?: unknown;
-  };
-  checkBytes(psk, 'psk');
-  checkString(identity, 'identity');
-  if (psk.byteLength > MAX_PSK_BYTES)
-    throw ERR_INVALID_ARG_VALUE('psk', psk, `Pre-shared key exceeds ${MAX_PSK_BYTES} bytes`);
-  if (Buffer.byteLength(identity) > MAX_PSK_IDENTITY_BYTES)
-    throw ERR_INVALID_ARG_VALUE('identity', identity, `PSK identity exceeds ${MAX_PSK_IDENTITY_BYTES} bytes`);
-  socket[kState].handle.answerSharedKey(identity, psk);
-}
-
-native.setOnSharedKey(function (this: Owned, name) {
-  try {
-    giveSharedKey(this.owner, name);
-  } catch (error) {
-    this.owner.destroy(error as Error);
-  }
-});

@@ -10,7 +10,8 @@ const { issue } = require('../certificates.cjs');
 const { test } = require('../harness.cjs');
 const { listen } = require('../http/helpers.cjs');
 const { readAll } = require('../net/support.cjs');
-const { authority, identity, serve, connect, exec, startServer, curl, startNginx } = require('./support.cjs');
+const { startServer } = require('../peers.cjs');
+const { authority, identity, serve, connect, exec, curl, startNginx } = require('./support.cjs');
 
 const member = issue(['member'], { issuer: authority });
 const LARGE = randomBytes(2 ** 20).toString('hex');
@@ -119,17 +120,8 @@ test("an OCSP response from openssl's responder is stapled", async (t) => {
   const { serialNumber } = new X509Certificate(identity.cert);
   const dir = t.tempDir({ index: `V\t491231000000Z\t\t${serialNumber}\tunknown\t/CN=localhost\n` });
   const args = [
-    [
-      'ocsp',
-      '-index',
-      `${dir}/index`,
-      '-CA',
-      authority.certPath,
-      '-respout',
-      `${dir}/response`,
-      '-ndays',
-      '1',
-    ],
+    ['ocsp', '-index', `${dir}/index`, '-CA', authority.certPath],
+    ['-respout', `${dir}/response`, '-ndays', '1'],
     ['-rsigner', authority.certPath, '-rkey', authority.keyPath, '-no_nonce'],
     ['-issuer', authority.certPath, '-cert', identity.certPath],
   ];

@@ -61,6 +61,11 @@ for (const maxVersion of ['TLSv1.2', 'TLSv1.3']) {
   });
 }
 
+test('a damaged session costs a full handshake', async (t) => {
+  const { client } = await pair(t, {}, { session: Buffer.from('damaged') });
+  assert.deepEqual([client.authorized, client.isSessionReused()], [true, false]);
+});
+
 test('an open connection is upgraded, as a database client does it', async (t) => {
   const { client: near, peer: far } = await plainPair(t);
   far.once('data', () => {

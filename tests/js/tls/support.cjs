@@ -4,7 +4,7 @@ const { once } = require('node:events');
 const tls = require('node:tls');
 const { localhost } = require('../certificates.cjs');
 const { listen } = require('../http/helpers.cjs');
-const { runNginx, startServer } = require('../peers.cjs');
+const { runNginx } = require('../peers.cjs');
 
 const { authority, server: identity } = localhost();
 
@@ -60,4 +60,4 @@ async function startNginx(t, directives, files, own = identity) {
   return `${dir}/socket`;
 }
 
-module.exports = { authority, identity, trusted, serve, connect, pair, exec, startServer, curl, startNginx };
+module.exports = { authority, identity, trusted, serve, connect, pair, exec, curl, startNginx };

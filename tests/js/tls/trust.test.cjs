@@ -1,6 +1,7 @@
 'use strict';
 // Whom a client or a server accepts.
 const assert = require('node:assert/strict');
+const { X509Certificate } = require('node:crypto');
 const { once } = require('node:events');
 const fs = require('node:fs');
 const https = require('node:https');
@@ -176,6 +177,22 @@ test('an agent keeps apart the connections that it did not verify', async (t) =>
   assert.equal(error.code, 'DEPTH_ZERO_SELF_SIGNED_CERT');
 });
 
+test('an agent gives a request no connection that was made with other demands', async (t) => {
+  const port = await listen(
+    t,
+    https.createServer(identity, (_req, res) => res.end()),
+  );
+  const agent = new https.Agent({ keepAlive: true });
+  t.after(() => agent.destroy());
+  async function reuses(options) {
+    const req = https.get({ ...trusted(port), agent, ...options });
+    await Promise.all([once(req, 'response').then(([res]) => readAll(res)), once(agent, 'free')]);
+    return req.reusedSocket;
+  }
+  for (const options of [{}, { minDHSize: 4096 }, { ALPNProtocols: ['http/1.1'] }, { requestOCSP: true }])
+    assert.deepEqual([await reuses(options), await reuses(options)], [false, true]);
+});
+
 test('keys and certificates are read with a BOM and CRLF, and must match', async (t) => {
   const saved = (pem) => Buffer.from(`\ufeff${pem}`.replaceAll('\n', '\r\n'));
   const own = { key: saved(identity.key), cert: saved(identity.cert) };
@@ -184,4 +201,33 @@ test('keys and certificates are read with a BOM and CRLF, and must match', async
   assert.throws(() => tls.createServer({ key: stranger.key, cert: identity.cert }), {
     code: 'ERR_OSSL_X509_KEY_VALUES_MISMATCH',
   });
+});
+
+test('an international name is checked in its ASCII form', async (t) => {
+  const own = issue(['xn--bcher-kva.test'], { issuer: authority });
+  assert.equal((await pair(t, own, { servername: 'bücher.test' })).client.authorized, true);
+});
+
+test('a host is compared with a certificate as the name or address that it stands for', () => {
+  for (const [host, subjectaltname, reason] of [
+    ['BÜCHER.a.test。', 'DNS:xn--bcher-kva.a.test'],
+    ['a.bücher.test', 'DNS:*.xn--bcher-kva.test'],
+    ['[::1]', 'IP Address:0:0:0:0:0:0:0:1'],
+    ['common.test', null],
+    ['bücher.a.test', 'DNS:b*.a.test', /is not in the cert's altnames/],
+    ['x。y.a.test', 'DNS:*.a.test', /is not in the cert's altnames/],
+    ['x y.a.test', 'DNS:*.a.test', /forbidden host code point/],
+    ['a.test/b', 'DNS:a.test', /forbidden host code point/],
+    ['0x7f.1', 'IP Address:127.0.0.1', /non-canonical IP address/],
+    ['127.0.0.1', 'IP Address:<invalid>', /is not in the cert's list: $/],
+  ]) {
+    const error = tls.checkServerIdentity(host, { subjectaltname, subject: { CN: 'common.test' } });
+    if (reason) assert.match(error.reason, reason);
+    else assert.equal(error, undefined);
+  }
+});
+
+test("a peer's certificate is shown as X509Certificate shows it", async (t) => {
+  const { client } = await pair(t);
+  assert.deepEqual(client.getPeerCertificate(), { ...new X509Certificate(identity.cert).toLegacyObject() });
 });
