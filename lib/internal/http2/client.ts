@@ -103,7 +103,7 @@ function watchSignal(stream: ClientHttp2Stream, signal: AbortSignal): void {
   else stream.once('close', addAbortListener(signal, abort)[Symbol.dispose]);
 }
 
-export class ClientHttp2Session extends Http2Session {
+class ClientHttp2Session extends Http2Session {
   readonly #authority: string;
   readonly #scheme: string;
   /** The requests that wait for 'connect'. */

@@ -228,7 +228,7 @@ export class Http2ServerResponse extends Base {
   }
 
   getHeaders(): Headers {
-    return this[kState].fields.toObject();
+    return this[kState].fields.listed();
   }
 
   getHeaderNames(): string[] {

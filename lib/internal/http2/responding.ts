@@ -13,7 +13,6 @@ export interface ResponseOptions {
 }
 
 const STATUS = nameOf(':status');
-const DATE = nameOf('date');
 
 const Clock = Date;
 const { now } = Date;
@@ -41,7 +40,7 @@ export function completeResponse(fields: SentFields, sendDate: boolean | undefin
   const status = (given as number) | 0 || 200;
   if (status < 200 || status > 599) throw STATUS_INVALID(status);
   if (given !== status && given !== `${status}`) fields.set(STATUS, status);
-  if ((sendDate ?? true) && (fields.get('date') ?? null) === null) fields.set(DATE, currentDate());
+  fields.fillDate((sendDate ?? true) ? currentDate() : undefined);
   return status;
 }
 

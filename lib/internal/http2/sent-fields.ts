@@ -35,6 +35,8 @@ function checkUse(name: Name, value: unknown, allowedPseudo: number, strict: boo
 export class SentFields {
   readonly #list: unknown[] = [];
   #sensitive: string[] | undefined = undefined;
+  /** Kept apart from the list, since a response's getHeaders() shows only what the program set. */
+  #ownDate: string | undefined = undefined;
 
   static from(given: GivenHeaders | undefined): SentFields {
     const fields = new SentFields();
@@ -87,8 +89,22 @@ export class SentFields {
     if (!this.get(':path')) this.set(PATH, '/');
   }
 
-  /** With the names as they were given. */
+  /** Adds the date that a response lacks. Undefined takes back what an earlier call added. */
+  fillDate(date: string | undefined): void {
+    const given = this.get('date');
+    if (given === null && date !== undefined) this.delete('date');
+    this.#ownDate = given === undefined || given === null ? date : undefined;
+  }
+
+  /** All that is sent. */
   toObject(): Headers {
+    const headers = this.listed();
+    if (this.#ownDate !== undefined) headers.date = this.#ownDate;
+    return headers;
+  }
+
+  /** With the names as they were given, and without a date that was filled in. */
+  listed(): Headers {
     const list = this.#list;
     const headers = Object.create(null);
     for (let i = 0; i < list.length; i += STRIDE) {
@@ -118,6 +134,7 @@ export class SentFields {
         else regular += `${prefix}${toText(value)}\0`;
       }
     }
+    if (this.#ownDate !== undefined) regular += `date\0${this.#ownDate}\0`;
     return pseudo + regular;
   }
 }

@@ -4,6 +4,7 @@ import { checkBytes, checkFunction, checkInt32, checkNumber } from '../check.ts'
 import { ERR_OUT_OF_RANGE } from '../errors/common.ts';
 import { captureRejectionSymbol, EventEmitter, type Listener } from '../events/emitter.ts';
 import { nextTick } from '../process/tick.ts';
+import { kInspect } from '../util/interface.ts';
 import { Connection, type Transport } from './connection.ts';
 import { INTERNAL_ERROR, MAX_UINT32, NO_ERROR } from './constants.ts';
 import type { PingCallback, SettingsCallback } from './control.ts';
@@ -13,7 +14,7 @@ import type { SessionOptions } from './options.ts';
 import { originSetOf, sendAltsvc, sendOrigins } from './origins.ts';
 import { type Settings, toPairs } from './settings.ts';
 import { sessionSocket } from './socket-views.ts';
-import { describe, type Http2Stream, kInspect } from './stream.ts';
+import { describe, type Http2Stream } from './stream.ts';
 
 export const kConnection = Symbol('connection');
 const kSocketView = Symbol('socketView');

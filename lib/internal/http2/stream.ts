@@ -12,6 +12,7 @@ import { ReadableState } from '../stream/readable-state.ts';
 import type { Callback } from '../stream/state.ts';
 import { WritableState } from '../stream/writable-state.ts';
 import { deprecate } from '../util/deprecate.ts';
+import { kInspect } from '../util/interface.ts';
 import type { Connection } from './connection.ts';
 import { NO_ERROR } from './constants.ts';
 import { INVALID_STREAM, TRAILERS_ALREADY_SENT, TRAILERS_NOT_READY } from './errors.ts';
@@ -25,7 +26,6 @@ import type { Http2Session } from './session.ts';
 const inspection = lazy(() => import('../util/inspect.ts'));
 
 export const kExchange = Symbol('exchange');
-export const kInspect = Symbol.for('nodejs.util.inspect.custom');
 
 const OPTIONS = { decodeStrings: false, autoDestroy: false };
 

@@ -48,16 +48,19 @@ test('a paused request holds its sender', async (t) => {
   assert((await buffer(req)).equals(LARGE));
 });
 
-test('a body that was paused can be read after the response', async (t) => {
-  let request;
-  const { session } = await pair(t, 'request', (req, res) => {
-    request = req.pause();
-    res.end();
+// On Node this body never ends.
+if (process.versions.eddy) {
+  test('a body that was paused can be read after the response', async (t) => {
+    let request;
+    const { session } = await pair(t, 'request', (req, res) => {
+      request = req.pause();
+      res.end();
+    });
+    await outcome(session.request(POST).end('kept'));
+    await settle(session);
+    assert.equal(`${await buffer(request)}`, 'kept');
   });
-  await outcome(session.request(POST).end('kept'));
-  await settle(session);
-  assert.equal(`${await buffer(request)}`, 'kept');
-});
+}
 
 test("an upload that is cut short is aborted, and has no 'end'", async (t) => {
   const { server, session } = await pair(t, 'request', () => {});
@@ -96,4 +99,20 @@ test('hints and 100 Continue come ahead of the response', async (t) => {
   await outcome(stream);
   assert.deepEqual(seen, ['continue', 'headers', 'headers', 'response']);
   assert.equal((await outcome(session.request({ expect: 'other' }))).headers[':status'], 417);
+});
+
+test('the date that is filled in is sent, but is not among the headers that were set', async (t) => {
+  const { session } = await pair(t, 'request', (req, res) => {
+    if (req.url === '/own') res.setHeader('Date', 'own');
+    res.sendDate = req.url !== '/none';
+    res
+      .writeHead(200)
+      .end(`${res.getHeaders().date} ${res.hasHeader('date')} ${res.stream.sentHeaders.date}`);
+  });
+  const get = (path) => outcome(session.request({ ':path': path }));
+  const [usual, own, none] = [await get('/'), await get('/own'), await get('/none')];
+  assert.match(usual.headers.date, / GMT$/);
+  assert.equal(`${usual.body}`, `undefined false ${usual.headers.date}`);
+  assert.deepEqual([own.headers.date, `${own.body}`], ['own', 'own true own']);
+  assert.deepEqual([none.headers.date, `${none.body}`], [undefined, 'undefined false undefined']);
 });
