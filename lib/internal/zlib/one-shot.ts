@@ -12,11 +12,10 @@ type Output = Buffer | { buffer: Buffer; engine: ZlibBase };
 type Engine = new (options: Options) => ZlibBase;
 
 const DEFAULTS: Options = {};
+const CHUNK_TYPES = ['string', 'Buffer', 'TypedArray', 'DataView'];
 
-function checkInput(input: unknown): asserts input is Input {
-  if (typeof input === 'string' || ArrayBuffer.isView(input) || isAnyArrayBuffer(input)) return;
-  throw ERR_INVALID_ARG_TYPE('buffer', ['string', 'Buffer', 'TypedArray', 'DataView', 'ArrayBuffer'], input);
-}
+const isInput = (value: unknown): value is Input =>
+  typeof value === 'string' || ArrayBuffer.isView(value) || isAnyArrayBuffer(value);
 
 const finalFlush = (settings: Settings) => settings.flushes.toEngine[settings.finishFlush];
 
@@ -35,7 +34,7 @@ function release(settings: Settings, engine: ZlibBase | undefined): void {
 export function syncForm(mode: Mode, Engine: Engine) {
   return function (input: unknown, given?: Options | null): Output {
     const options = given || DEFAULTS;
-    checkInput(input);
+    if (!isInput(input)) throw ERR_INVALID_ARG_TYPE('buffer', [...CHUNK_TYPES, 'ArrayBuffer'], input);
     const engine = options.info ? new Engine(options) : undefined;
     const settings = engine?.[kSettings] ?? open(mode, options);
     try {
@@ -48,11 +47,13 @@ export function syncForm(mode: Mode, Engine: Engine) {
 }
 
 export function callbackForm(mode: Mode, Engine: Engine) {
-  return function (input: unknown, given?: unknown, last?: unknown): void {
+  return function (buffer: unknown, given?: unknown, last?: unknown): void {
     const callback = typeof given === 'function' ? given : last;
     const options: Options = (typeof given !== 'function' && given) || DEFAULTS;
     checkFunction(callback, 'callback');
-    checkInput(input);
+    // Node gives it to a stream's end(), which may be given nothing.
+    const input = buffer ?? '';
+    if (!isInput(input)) throw ERR_INVALID_ARG_TYPE('chunk', CHUNK_TYPES, input);
     const { info } = options;
     const engine = info || options.signal ? new Engine(options) : undefined;
     const settings = engine?.[kSettings] ?? open(mode, options);

@@ -38,7 +38,7 @@ export interface Options {
 }
 
 /** Each library numbers its flushes in its own way. The engine's numbers are zlib's. */
-export interface Flushes {
+interface Flushes {
   readonly toEngine: readonly number[];
   readonly finish: number;
   /** What flush() does when given no kind. */

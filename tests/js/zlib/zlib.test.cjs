@@ -197,6 +197,15 @@ test('a constructor can be borrowed, and driven without the stream', () => {
   assert.equal(target.toString('utf8', 2, 6), 'text');
 });
 
+test('a callback form takes no input for empty input, which a synchronous form refuses', async () => {
+  for (const nothing of [undefined, null]) {
+    assert.equal(zlib.gunzipSync(await FORMS[1]('Gzip', nothing)).length, 0);
+    await assert.rejects(FORMS[1]('Gunzip', nothing), { code: 'Z_BUF_ERROR' });
+    assert.throws(() => zlib.gzipSync(nothing), { code: 'ERR_INVALID_ARG_TYPE', message: /"buffer"/ });
+  }
+  assert.throws(() => zlib.gzip(5, assert.fail), { code: 'ERR_INVALID_ARG_TYPE', message: /"chunk"/ });
+});
+
 test('bad options are refused by name', () => {
   assert.throws(() => zlib.createGzip({ level: 10 }), /options\.level/);
   assert.throws(() => zlib.gzipSync('', { dictionary: 'text' }), /options\.dictionary/);
