@@ -1,5 +1,6 @@
 // Requests and replies between a primary and one worker, on their IPC channel.
 import type { Endpoint } from '../child_process/ipc.ts';
+import type { AddressInfo } from '../net/ip.ts';
 
 const COMMAND = 'NODE_CLUSTER';
 
@@ -13,8 +14,42 @@ export interface Query {
   settings: Record<string, unknown>;
 }
 
-// biome-ignore lint/suspicious/noExplicitAny: each act has its own body and handle, typed by its handler
-type Handler = (body: any, handle: any, reply: (body?: object, handle?: object) => void) => void;
+/** What a worker is told. With no handle beside it, its connections come one by one. */
+export interface Grant {
+  errno: number;
+  key: string;
+  sockname?: AddressInfo | string | null;
+  /** What the first worker's server wants the others to have too, such as TLS ticket keys. */
+  data?: unknown;
+}
+
+/** `index` tells a worker's servers on one address apart. */
+export type PortRequest = Query & Pick<Grant, 'data'> & { index: number };
+
+/** By act, the bodies of a request and of its reply. A handle may travel with either. */
+type Acts = Record<string, { body?: object; answer?: object }>;
+
+type ToPrimary = {
+  online: { body: undefined };
+  listening: { body: Query };
+  queryServer: { body: PortRequest; answer: Grant };
+  close: { body: { key: string } };
+  exitedAfterDisconnect: { body: undefined; answer: undefined };
+};
+
+type ToWorker = {
+  newconn: { body: { key: string }; answer: { accepted: boolean } };
+  disconnect: { body: undefined };
+};
+
+type Receiver<Body> = (body: Body, handle?: object) => void;
+type Handlers<Heard extends Acts> = {
+  [Act in keyof Heard]: (
+    body: Heard[Act]['body'],
+    handle: object | undefined,
+    reply: Receiver<Heard[Act]['answer']>,
+  ) => void;
+};
 
 interface Envelope {
   cmd: string;
@@ -26,23 +61,32 @@ interface Envelope {
   ack?: number;
 }
 
-export class Exchange {
+class Exchange<Heard extends Acts, Asked extends Acts> {
   readonly #endpoint: Endpoint;
-  readonly #awaited = new Map<number, Handler>();
+  readonly #awaited = new Map<number, Receiver<object | undefined>>();
   #lastNumber = 0;
 
-  constructor(endpoint: Endpoint, handlers: Record<string, Handler>) {
+  constructor(endpoint: Endpoint, handlers: Handlers<Heard>) {
     this.#endpoint = endpoint;
-    endpoint.on('internalMessage', ({ cmd, act, body, seq, ack }: Envelope, handle: unknown) => {
+    endpoint.on('internalMessage', ({ cmd, act, body, seq, ack }: Envelope, handle?: object) => {
       if (cmd !== COMMAND) return;
-      const handler = ack === undefined ? handlers[act!] : this.#awaited.get(ack);
-      this.#awaited.delete(ack!);
-      handler?.(body, handle, (answer, parcel) => this.#send({ ack: seq, body: answer }, parcel));
+      if (ack === undefined) {
+        handlers[act!]?.(body, handle, (answer, parcel) => this.#send({ ack: seq, body: answer }, parcel));
+      } else {
+        const onReply = this.#awaited.get(ack);
+        this.#awaited.delete(ack);
+        onReply?.(body, handle);
+      }
     });
   }
 
   /** Does nothing once the channel is closed, so `onReply` may never run. */
-  ask(act: string, body?: object, handle?: object, onReply?: Handler): void {
+  ask<Act extends keyof Asked & string>(
+    act: Act,
+    body?: Asked[Act]['body'],
+    handle?: object,
+    onReply?: Receiver<Asked[Act]['answer']>,
+  ): void {
     const seq = onReply && ++this.#lastNumber;
     if (onReply) this.#awaited.set(seq!, onReply);
     this.#send({ act, body, seq }, handle);
@@ -54,3 +98,9 @@ export class Exchange {
       this.#endpoint.send!({ cmd: COMMAND, ...envelope }, handle, { swallowErrors: true });
   }
 }
+
+/** The primary's end. */
+export class Member extends Exchange<ToPrimary, ToWorker> {}
+
+/** A worker's end. */
+export class Primary extends Exchange<ToWorker, ToPrimary> {}

@@ -3,19 +3,19 @@ import { EventEmitter } from '../events/emitter.ts';
 import type { SocketHandle } from '../net/handle.ts';
 import { resolve } from '../path/posix.ts';
 import { process } from '../process/process.ts';
-import { Exchange, type Query } from './exchange.ts';
+import { Primary, type Query } from './exchange.ts';
 import { type Borrower, type Lent, membership } from './membership.ts';
-import type { Grant } from './ports.ts';
 import { RelayedListener } from './relayed-listener.ts';
-import { Worker, type WorkerProcess } from './worker.ts';
+import { controls, Worker, type WorkerProcess } from './worker.ts';
 
 /** What this worker has from the primary, by the primary's key. */
 const loans = new Map<string, { owner: Borrower; handle: Lent }>();
 /** Our servers on one address are numbered, so that the nth of every worker share a port, even port 0. */
 const indexesInUse = new Set<string>();
 
-const exchange = new Exchange(process as unknown as WorkerProcess, {
-  newconn({ key }, client: SocketHandle, reply) {
+const primary = new Primary(process as unknown as WorkerProcess, {
+  newconn({ key }, handle, reply) {
+    const client = handle as SocketHandle;
     const listener = loans.get(key)?.handle as RelayedListener | undefined;
     const accepted = Boolean(listener?.hasRoom());
     reply({ accepted });
@@ -41,16 +41,17 @@ function _getServer(owner: Borrower, query: Query, callback: (errno: number, han
   const address = isFile ? resolve(query.address!) : query.address;
   const request = { ...query, address, index, data: owner._getServerData?.() };
 
-  exchange.ask('queryServer', request, undefined, ({ errno, key, sockname, data }: Grant, copy?: Lent) => {
+  primary.ask('queryServer', request, undefined, ({ errno, key, sockname, data }, copy) => {
     if (errno) {
       releaseIndex();
       return callback(errno);
     }
     if (data !== undefined) owner._setServerData?.(data);
-    const handle = copy ?? new RelayedListener(sockname);
+    const handle: Lent = (copy as Lent | undefined) ?? new RelayedListener(sockname);
     const announce = () => {
       cluster.worker.state = 'listening';
-      exchange.ask('listening', { ...query, port: (sockname as { port?: number })?.port ?? query.port });
+      const port = typeof sockname === 'object' ? sockname?.port : undefined;
+      primary.ask('listening', { ...query, port: port ?? query.port });
     };
     loans.set(key, { owner, handle });
     owner.once('listening', announce);
@@ -58,7 +59,7 @@ function _getServer(owner: Borrower, query: Query, callback: (errno: number, han
       if (!loans.delete(key)) return;
       owner.off('listening', announce);
       releaseIndex();
-      exchange.ask('close', { key });
+      primary.ask('close', { key });
     };
     callback(0, handle);
   });
@@ -77,24 +78,24 @@ function disconnectNow(): void {
 }
 
 /** The primary must know that this was meant before it sees the channel close. */
-const tellAndDisconnect = () => exchange.ask('exitedAfterDisconnect', undefined, undefined, disconnectNow);
+const tellAndDisconnect = () => primary.ask('exitedAfterDisconnect', undefined, undefined, disconnectNow);
 
-Worker.prototype.disconnect = function disconnect() {
-  if (this.state !== 'disconnecting' && this.state !== 'destroying') {
-    this.state = 'disconnecting';
-    closeServers(tellAndDisconnect);
-  }
-  return this;
-};
+/** Leaves once the connections that it has are over. */
+function retire(worker: Worker): void {
+  if (worker.state === 'disconnecting' || worker.state === 'destroying') return;
+  worker.state = 'disconnecting';
+  closeServers(tellAndDisconnect);
+}
 
-Worker.prototype.destroy = function destroy() {
-  if (this.state === 'destroying') return;
-  this.exitedAfterDisconnect = true;
-  if (!this.isConnected()) process.exit(0);
-  this.state = 'destroying';
+/** Exits as soon as the primary knows that this was meant. */
+function quit(worker: Worker): void {
+  if (worker.state === 'destroying') return;
+  worker.state = 'destroying';
+  worker.exitedAfterDisconnect = true;
+  if (!process.connected) process.exit(0);
   process.once('disconnect', () => process.exit(0));
   tellAndDisconnect();
-};
+}
 
 export const cluster = Object.assign(new EventEmitter(), {
   isWorker: true,
@@ -107,6 +108,7 @@ export const cluster = Object.assign(new EventEmitter(), {
 
 export function joinCluster(id: number): void {
   const worker = new Worker({ id, state: 'online', process: process as unknown as WorkerProcess });
+  controls.set(worker, { disconnect: () => retire(worker), destroy: () => quit(worker) });
   cluster.worker = worker;
   membership.cluster = cluster;
   process.once('disconnect', () => {
@@ -114,5 +116,5 @@ export function joinCluster(id: number): void {
     // The primary has died or dropped us, and nobody would ever end this process.
     if (!worker.exitedAfterDisconnect) process.exit(0);
   });
-  exchange.ask('online');
+  primary.ask('online');
 }

@@ -2,38 +2,29 @@
 import { createDatagramHandle, type DatagramHandle } from 'binding:udp';
 import { errnoNamed } from '../errors/system.ts';
 import type { SocketHandle } from '../net/handle.ts';
+import type { AddressInfo } from '../net/ip.ts';
 import { Server } from '../net/server.ts';
 import { relative } from '../path/posix.ts';
 import { nextTick } from '../process/tick.ts';
 import { setTimeout } from '../timers/timeout.ts';
-import type { Exchange, Query } from './exchange.ts';
+import type { Grant, Member, PortRequest, Query } from './exchange.ts';
 
 /** How long a worker that was too full for a connection is passed over. */
 const REST_MS = 5;
 
-/** What a worker is told. With no handle beside it, its connections come one by one. */
-export interface Grant {
-  errno: number;
-  key: string;
-  sockname?: object | string | null;
-  /** What the first worker's server wants the others to have too, such as TLS ticket keys. */
-  data?: unknown;
-}
+type Joined = (errno: number, sockname?: Grant['sockname'], handle?: object) => void;
 
 interface Port {
-  readonly members: Set<Exchange>;
+  readonly members: Set<Member>;
   data?: unknown;
   /** Calls back once the socket is open, or could not be. */
-  join(
-    member: Exchange,
-    joined: (errno: number, sockname?: Grant['sockname'], handle?: object) => void,
-  ): void;
-  leave(member: Exchange): void;
+  join(member: Member, joined: Joined): void;
+  leave(member: Member): void;
   close(): void;
 }
 
 class DatagramPort implements Port {
-  readonly members = new Set<Exchange>();
+  readonly members = new Set<Member>();
   readonly #handle: DatagramHandle;
   readonly #errno: number;
 
@@ -45,8 +36,8 @@ class DatagramPort implements Port {
         : this.#handle.open(fd);
   }
 
-  join(_: Exchange, joined: Parameters<Port['join']>[1]): void {
-    const sockname = {};
+  join(_: Member, joined: Joined): void {
+    const sockname = {} as AddressInfo;
     this.#handle.getsockname(sockname);
     joined(this.#errno, sockname, this.#errno ? undefined : this.#handle);
   }
@@ -66,7 +57,7 @@ function shorterPath(path: string): string {
 
 /** A listener that the workers get copies of, and accept from as the kernel wakes them. */
 class StreamPort implements Port {
-  readonly members = new Set<Exchange>();
+  readonly members = new Set<Member>();
   protected readonly server = new Server();
   #errno: number | undefined;
   #waiting: (() => void)[] = [];
@@ -90,7 +81,7 @@ class StreamPort implements Port {
     }
   }
 
-  join(member: Exchange, joined: Parameters<Port['join']>[1]): void {
+  join(member: Member, joined: Joined): void {
     const answer = () => {
       if (this.#errno) joined(this.#errno);
       else if (this.members.has(member)) joined(0, this.server.address(), this.admit(member));
@@ -99,7 +90,7 @@ class StreamPort implements Port {
     else answer();
   }
 
-  leave(_: Exchange): void {}
+  leave(_: Member): void {}
 
   close(): void {
     this.server.close();
@@ -109,7 +100,7 @@ class StreamPort implements Port {
     this.server._handle!.pause();
   }
 
-  protected admit(_: Exchange): object | undefined {
+  protected admit(_: Member): object | undefined {
     return this.server._handle!;
   }
 
@@ -122,7 +113,7 @@ class StreamPort implements Port {
 /** A listener that the primary accepts from, passing each connection to the worker that has waited longest. */
 class RoundRobinPort extends StreamPort {
   readonly #key: string;
-  readonly #free = new Set<Exchange>();
+  readonly #free = new Set<Member>();
   readonly #unclaimed = new Set<SocketHandle>();
 
   constructor(key: string, query: Query) {
@@ -130,7 +121,7 @@ class RoundRobinPort extends StreamPort {
     this.#key = key;
   }
 
-  override leave(member: Exchange): void {
+  override leave(member: Member): void {
     this.#free.delete(member);
   }
 
@@ -144,7 +135,7 @@ class RoundRobinPort extends StreamPort {
     this.server._handle!.onconnection = (_, client) => client && this.#offer(client);
   }
 
-  protected override admit(member: Exchange): undefined {
+  protected override admit(member: Member): undefined {
     // After the grant, which tells the worker what the key means.
     nextTick(() => this.#release(member));
   }
@@ -156,18 +147,18 @@ class RoundRobinPort extends StreamPort {
     else client.close();
   }
 
-  #release(member: Exchange): void {
+  #release(member: Member): void {
     if (!this.members.has(member)) return;
     const [client] = this.#unclaimed;
     if (client) this.#handOver(member, client);
     else this.#free.add(member);
   }
 
-  #handOver(member: Exchange, client: SocketHandle): void {
+  #handOver(member: Member, client: SocketHandle): void {
     this.#free.delete(member);
     this.#unclaimed.delete(client);
     const offered = offers.get(member)!.add(client);
-    member.ask('newconn', { key: this.#key }, client, ({ accepted }: { accepted: boolean }) => {
+    member.ask('newconn', { key: this.#key }, client, ({ accepted }) => {
       if (!offered.delete(client)) return;
       if (accepted) {
         client.close();
@@ -182,11 +173,11 @@ class RoundRobinPort extends StreamPort {
 
 const ports = new Map<string, Port>();
 /** The connections that each worker has been sent, and has not answered for. */
-const offers = new Map<Exchange, Set<SocketHandle>>();
+const offers = new Map<Member, Set<SocketHandle>>();
 
 export function joinPort(
-  member: Exchange,
-  query: Query & { index: number; data?: unknown },
+  member: Member,
+  query: PortRequest,
   roundRobin: boolean,
   reply: (grant: Grant, handle?: object) => void,
 ): void {
@@ -206,7 +197,7 @@ export function joinPort(
   });
 }
 
-export function leavePort(member: Exchange, key: string): void {
+export function leavePort(member: Member, key: string): void {
   const port = ports.get(key);
   if (!port?.members.delete(member)) return;
   port.leave(member);
@@ -215,14 +206,15 @@ export function leavePort(member: Exchange, key: string): void {
   port.close();
 }
 
-export function leaveAllPorts(member: Exchange): void {
+export function leaveAllPorts(member: Member): void {
   for (const key of ports.keys()) leavePort(member, key);
 }
 
 /** For a worker that will answer no more. It may have read from what it was offered, so nobody else gets that. */
-export function forgetMember(member: Exchange): void {
+export function forgetMember(member: Member): void {
   leaveAllPorts(member);
-  for (const client of offers.get(member) ?? []) client.close();
-  offers.get(member)?.clear();
+  const offered = offers.get(member);
   offers.delete(member);
+  for (const client of offered ?? []) client.close();
+  offered?.clear();
 }

@@ -6,9 +6,9 @@ import { EventEmitter } from '../events/emitter.ts';
 import { clusterWorkers } from '../operations/state.ts';
 import { process } from '../process/process.ts';
 import { nextTick } from '../process/tick.ts';
-import { Exchange, type Query } from './exchange.ts';
+import { Member } from './exchange.ts';
 import { forgetMember, joinPort, leaveAllPorts, leavePort } from './ports.ts';
-import { Worker, type WorkerProcess } from './worker.ts';
+import { controls, Worker, type WorkerProcess } from './worker.ts';
 
 const SCHED_NONE = 1;
 const SCHED_RR = 2;
@@ -21,11 +21,10 @@ interface Settings {
 
 const FORK_OPTIONS = ['cwd', 'serialization', 'silent', 'windowsHide', 'execArgv', 'stdio', 'uid', 'gid'];
 
-const exchanges = new WeakMap<Worker, Exchange>();
 let lastId = 0;
 /** Fixed by the first setupPrimary() or fork(). */
 let policy: number | undefined;
-let whenAllGone: (() => void)[] = [];
+const whenAllGone: (() => void)[] = [];
 
 function setupPrimary(options?: Settings): void {
   const settings = {
@@ -54,28 +53,28 @@ function announce(worker: Worker, state: string, event: string, ...args: unknown
   cluster.emit(event, worker, ...args);
 }
 
-function serve(worker: Worker): Exchange {
-  const exchange = new Exchange(worker.process, {
+function serve(worker: Worker): Member {
+  const member = new Member(worker.process, {
     online: () => announce(worker, 'online', 'online'),
-    listening: ({ addressType, address, port, fd }: Query) =>
+    listening: ({ addressType, address, port, fd }) =>
       announce(worker, 'listening', 'listening', { addressType, address, port, fd }),
     queryServer(query, _, reply) {
-      if (!worker.exitedAfterDisconnect) joinPort(exchange, query, policy === SCHED_RR, reply);
+      if (!worker.exitedAfterDisconnect) joinPort(member, query, policy === SCHED_RR, reply);
     },
-    close: ({ key }) => leavePort(exchange, key),
+    close: ({ key }) => leavePort(member, key),
     exitedAfterDisconnect(_, __, reply) {
       worker.exitedAfterDisconnect = true;
-      reply();
+      reply(undefined);
     },
   });
-  return exchange;
+  return member;
 }
 
 /** A worker exits and disconnects in either order. */
-function follow(worker: Worker, exchange: Exchange): void {
+function follow(worker: Worker, member: Member): void {
   const ended = () => {
     worker.exitedAfterDisconnect = Boolean(worker.exitedAfterDisconnect);
-    forgetMember(exchange);
+    forgetMember(member);
     if (worker.isDead() && !worker.isConnected()) unlist(worker);
   };
   worker.on('message', (message: unknown, handle: unknown) =>
@@ -91,13 +90,19 @@ function follow(worker: Worker, exchange: Exchange): void {
   });
 }
 
+/** It gets no more connections from now on, and leaves once those that it has are over. */
+function dismiss(worker: Worker, member: Member): void {
+  worker.exitedAfterDisconnect = true;
+  member.ask('disconnect');
+  leaveAllPorts(member);
+  delete cluster.workers[worker.id];
+}
+
 function unlist(worker: Worker): void {
   delete cluster.workers[worker.id];
   clusterWorkers.delete(worker);
   if (clusterWorkers.size > 0) return;
-  const callbacks = whenAllGone;
-  whenAllGone = [];
-  for (const callback of callbacks) callback();
+  for (const callback of whenAllGone.splice(0)) callback();
 }
 
 function fork(env?: Record<string, string>): Worker {
@@ -110,8 +115,12 @@ function fork(env?: Record<string, string>): Worker {
     env: { ...process.env, ...env, NODE_UNIQUE_ID: `${id}` },
   });
   const worker = new Worker({ id, process: child as WorkerProcess });
-  exchanges.set(worker, serve(worker));
-  follow(worker, exchanges.get(worker)!);
+  const member = serve(worker);
+  follow(worker, member);
+  controls.set(worker, {
+    disconnect: () => dismiss(worker, member),
+    destroy: (signal) => worker.process.kill(signal || 'SIGTERM'),
+  });
   cluster.workers[id] = worker;
   clusterWorkers.add(worker);
   nextTick(() => cluster.emit('fork', worker));
@@ -125,19 +134,6 @@ function disconnect(callback?: () => void): void {
   }
   for (const worker of Object.values(cluster.workers)) if (worker.isConnected()) worker.disconnect();
 }
-
-Worker.prototype.disconnect = function disconnect() {
-  const exchange = exchanges.get(this)!;
-  this.exitedAfterDisconnect = true;
-  exchange.ask('disconnect');
-  leaveAllPorts(exchange);
-  delete cluster.workers[this.id];
-  return this;
-};
-
-Worker.prototype.destroy = function destroy(signal) {
-  this.process.kill(signal || 'SIGTERM');
-};
 
 export const cluster = Object.assign(new EventEmitter(), {
   isWorker: false,

@@ -2,6 +2,7 @@ import { errnoNamed } from '../errors/system.ts';
 import type { SocketHandle } from '../net/handle.ts';
 import type { Server } from '../net/server.ts';
 import { clearInterval, setInterval } from '../timers/timeout.ts';
+import type { Grant } from './exchange.ts';
 import type { Lent } from './membership.ts';
 
 /** A server's handle, in a worker whose connections are accepted by the primary. */
@@ -9,11 +10,11 @@ export class RelayedListener implements Lent {
   declare owner: Server;
   declare onconnection: (errno: number, client: SocketHandle) => void;
   declare giveBack: () => void;
-  readonly #sockname: unknown;
+  readonly #sockname: Grant['sockname'];
   /** Keeps the process running, as a real listener would. */
   readonly #presence = setInterval(() => {}, 2 ** 31 - 1);
 
-  constructor(sockname: unknown) {
+  constructor(sockname: Grant['sockname']) {
     this.#sockname = sockname;
   }
 

@@ -1,6 +1,7 @@
-// cluster.Worker, as far as it is the same in the primary and in the worker itself.
+// cluster.Worker, which is one class in the primary and in the worker itself.
 import { callableClass } from '../callable-class.ts';
 import type { Endpoint } from '../child_process/ipc.ts';
+import { ERR_INVALID_STATE } from '../errors/common.ts';
 import { EventEmitter } from '../events/emitter.ts';
 
 export interface WorkerProcess extends Endpoint {
@@ -15,14 +16,34 @@ interface Options {
   process?: WorkerProcess;
 }
 
+/** How a worker is ended, which differs between the primary and the worker itself. */
+interface Control {
+  disconnect(): void;
+  destroy(signal: string | undefined): void;
+}
+
+export const controls = new WeakMap<Worker, Control>();
+
+function controlOf(worker: Worker): Control {
+  const control = controls.get(worker);
+  if (!control) throw ERR_INVALID_STATE('this Worker does not come from cluster.fork()');
+  return control;
+}
+
 class WorkerMembers extends (EventEmitter as new () => EventEmitter) {
   declare id: number;
   declare state: string;
   declare process: WorkerProcess;
   declare exitedAfterDisconnect: boolean | undefined;
-  // Each side has its own.
-  declare destroy: (this: Worker, signal?: string) => void;
-  declare disconnect: (this: Worker) => Worker;
+
+  disconnect(): this {
+    controlOf(this).disconnect();
+    return this;
+  }
+
+  destroy(signal?: string): void {
+    controlOf(this).destroy(signal);
+  }
 
   kill(signal?: string): void {
     this.destroy(signal);
