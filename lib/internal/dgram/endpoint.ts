@@ -11,7 +11,6 @@ import { type AddressInfo, isIP } from '../net/ip.ts';
 import { nextTick } from '../process/tick.ts';
 import { ERR_SOCKET_BAD_BUFFER_SIZE, ERR_SOCKET_DGRAM_NOT_RUNNING } from './errors.ts';
 import type { Message } from './message.ts';
-
 import type { Socket } from './socket.ts';
 
 const dns = lazy(() => import('../../dns.ts'));

@@ -1,6 +1,7 @@
 // The forms of send()'s arguments.
-import { Buffer, FastBuffer } from '../buffer/buffer.ts';
+import { Buffer } from '../buffer/buffer.ts';
 import { ERR_BUFFER_OUT_OF_BOUNDS } from '../buffer/errors.ts';
+import { bytesOf } from '../buffer/fast-buffer.ts';
 import { checkString } from '../check.ts';
 import { ERR_INVALID_ARG_TYPE } from '../errors/common.ts';
 import { toPort } from '../net/ip.ts';
@@ -21,7 +22,7 @@ const KINDS = ['Buffer', 'TypedArray', 'DataView', 'string'];
 function toBytes(value: unknown, name: string, whole = value): Uint8Array {
   if (typeof value === 'string') return Buffer.from(value);
   if (!ArrayBuffer.isView(value)) throw ERR_INVALID_ARG_TYPE(name, KINDS, whole);
-  return new FastBuffer(value.buffer as ArrayBuffer, value.byteOffset, value.byteLength);
+  return bytesOf(value);
 }
 
 function toData(value: unknown): Message['data'] {

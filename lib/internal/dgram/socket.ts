@@ -127,10 +127,10 @@ class SocketMembers extends (EventEmitter as new () => EventEmitter) {
       return this;
     }
     state.bound = 'soon';
-    resolve(state, address || anyAddress(state), (unknown, found) => {
-      if (shares && !unknown) borrow(this, { address: found, port });
+    resolve(state, address || anyAddress(state), (failure, found) => {
+      if (shares && !failure) borrow(this, { address: found, port });
       else
-        finishBinding(this, unknown ?? bindNow(this, found, port, isLoop() && port !== 0 && !rest.exclusive));
+        finishBinding(this, failure ?? bindNow(this, found, port, isLoop() && port !== 0 && !rest.exclusive));
     });
     return this;
   }
@@ -158,13 +158,13 @@ class SocketMembers extends (EventEmitter as new () => EventEmitter) {
     state.connected = 'soon';
     whenBound(this, () => {
       if (callback) this.once('connect', callback);
-      resolve(state, address || loopback(state), (unknown, found) => {
+      resolve(state, address || loopback(state), (failure, found) => {
         state.connected = 'no';
-        const error = unknown ?? connectNow(state, found, address, port);
-        if (error && callback) this.off('connect', callback);
-        nextTick(() =>
-          !error ? this.emit('connect') : callback ? callback(error) : this.emit('error', error),
-        );
+        const error = failure ?? connectNow(state, found, address, port);
+        if (!error) return nextTick(() => this.emit('connect'));
+        if (!callback) return nextTick(() => this.emit('error', error));
+        this.off('connect', callback);
+        nextTick(callback, error);
       });
     });
   }

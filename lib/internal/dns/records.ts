@@ -1,9 +1,9 @@
 // The shapes that Node gives DNS records.
 
 /** As the binding passes it: the type's number, the time to live, and the fields in the order of the wire. */
-export type RawRecord = [type: number, ttl: number, ...fields: unknown[]];
+type RawRecord = [type: number, ttl: number, ...fields: unknown[]];
 
-export interface RecordKind {
+interface RecordKind {
   number: number;
   /** Of the resolver's method. */
   suffix: string;

@@ -29,7 +29,7 @@ function parseServer(server: string): [host: string, port: number] {
   const [, bracketed, plain, port] = /^(?:\[([^[\]]+)\]|([\d.]+))(?::(\d+))?$/.exec(server) ?? [];
   const host = bracketed ?? plain;
   if (!host || !isIP(host)) throw ERR_INVALID_IP_ADDRESS(server);
-  return [host, toPort(port ?? DNS_PORT)];
+  return [host, toPort(Number(port ?? DNS_PORT))];
 }
 
 class ResolverBase {
@@ -78,27 +78,26 @@ class ResolverBase {
   }
 }
 
-function query(resolver: ResolverBase, kind: QueryKind, host: string, ttl: boolean, done: Done): void {
-  const syscall = `query${kind.label}`;
+/** What takes the binding's answer to a query that starts now. */
+function receiver(syscall: string, kind: QueryKind, host: string, ttl: boolean, done: Done) {
   const measured = startOperation('dns');
-  resolver._handle.query(toAscii(host), kind.number, (failure, records) => {
+  const receive: Parameters<ResolverHandle['query']>[2] = (failure, records) => {
     if (failure) return done(dnsError(failure, syscall, host));
     const result = shapeAnswer(kind, records, ttl);
     measured?.(syscall, { host, ttl, result });
     done(null, result);
-  });
+  };
+  return receive;
+}
+
+function query(resolver: ResolverBase, kind: QueryKind, host: string, ttl: boolean, done: Done): void {
+  resolver._handle.query(toAscii(host), kind.number, receiver(`query${kind.label}`, kind, host, ttl, done));
 }
 
 function reverse(resolver: ResolverBase, host: string, done: Done): void {
   const syscall = 'getHostByAddr';
   if (!isIP(host)) throw dnsError('EINVAL', syscall, host, errnoNamed('EINVAL'));
-  const measured = startOperation('dns');
-  resolver._handle.reverse(host, (failure, records) => {
-    if (failure) return done(dnsError(failure, syscall, host));
-    const result = shapeAnswer(recordKinds.PTR!, records, false);
-    measured?.(syscall, { host, ttl: false, result });
-    done(null, result);
-  });
+  resolver._handle.reverse(host, receiver(syscall, recordKinds.PTR, host, false, done));
 }
 
 type Method = (this: ResolverBase, ...args: unknown[]) => unknown;
