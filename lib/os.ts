@@ -3,7 +3,7 @@ import { FastBuffer } from './internal/buffer/buffer.ts';
 import { normalizeEncoding } from './internal/buffer/encodings.ts';
 import { checkInt32, checkInteger } from './internal/check.ts';
 import type { SystemError } from './internal/errors/system.ts';
-import { systemReport } from './internal/errors/system-report.ts';
+import { genericSystemReport } from './internal/errors/system-report.ts';
 import { constants } from './internal/os/constants.ts';
 import { process } from './internal/process/process.ts';
 
@@ -13,9 +13,7 @@ function reportingAs<T>(syscall: string, call: () => T): T {
     return call();
   } catch (error) {
     const { errno } = error as SystemError;
-    throw errno === undefined
-      ? error
-      : systemReport('ERR_SYSTEM_ERROR', 'A system error occurred', errno, syscall);
+    throw errno === undefined ? error : genericSystemReport(errno, syscall);
   }
 }
 

@@ -9,6 +9,13 @@ export function checkBoolean(value: unknown, name: string): asserts value is boo
   if (typeof value !== 'boolean') throw ERR_INVALID_ARG_TYPE(name, 'boolean', value);
 }
 
+/** A boolean option, for which null and undefined mean `fallback`. */
+export function toFlag(value: unknown, name: string, fallback = false): boolean {
+  const flag = value ?? fallback;
+  checkBoolean(flag, name);
+  return flag;
+}
+
 export function checkFunction(
   value: unknown,
   name: string,

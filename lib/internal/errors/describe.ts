@@ -54,5 +54,10 @@ export function describeExpected(expected: readonly string[]): string {
 export function describeNumber(value: unknown): string {
   const isInteger = typeof value === 'bigint' || Number.isInteger(value);
   if (!isInteger || Math.abs(Number(value)) <= 2 ** 32) return show(value);
-  return String(value).replace(/(?<!^-?)(?=(?:.{3})+$)/g, '_') + (typeof value === 'bigint' ? 'n' : '');
+  const text = String(value);
+  const sign = text.startsWith('-') ? 1 : 0;
+  const lead = sign + ((text.length - sign) % 3 || 3);
+  return (
+    text.slice(0, lead) + text.slice(lead).replace(/.{3}/g, '_$&') + (typeof value === 'bigint' ? 'n' : '')
+  );
 }

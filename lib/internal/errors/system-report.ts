@@ -22,3 +22,8 @@ export function systemReport(
   const error = new SystemError(`${summary}: ${syscall} returned ${info.code} (${info.message})${subject}`);
   return Object.assign(withCode(error, code), { info, errno, syscall }, details && { path: details.path });
 }
+
+/** For a failure that has no code of its own. */
+export function genericSystemReport(errno: number, syscall: string): Error {
+  return systemReport('ERR_SYSTEM_ERROR', 'A system error occurred', errno, syscall);
+}

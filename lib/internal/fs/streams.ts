@@ -1,9 +1,9 @@
 import { Buffer } from '../buffer/buffer.ts';
 import { callableClass } from '../callable-class.ts';
-import { checkBoolean, checkFunction } from '../check.ts';
+import { checkFunction, toFlag } from '../check.ts';
 import { ERR_INVALID_THIS, ERR_OUT_OF_RANGE } from '../errors/common.ts';
 import { errnoNamed } from '../errors/system.ts';
-import { systemReport } from '../errors/system-report.ts';
+import { genericSystemReport } from '../errors/system-report.ts';
 import { lazy } from '../lazy.ts';
 import { nextTick } from '../process/tick.ts';
 import { ERR_STREAM_DESTROYED } from '../stream/errors.ts';
@@ -132,7 +132,7 @@ function writeChunks(stream: WriteStream, chunks: Uint8Array[], done: Callback, 
     else if (rest.length === 0) done();
     else if (count > 0) writeChunks(stream, rest, done);
     else if (fruitless < MOST_FRUITLESS_WRITES) writeChunks(stream, rest, done, fruitless + 1);
-    else done(systemReport('ERR_SYSTEM_ERROR', 'A system error occurred', errnoNamed('EAGAIN'), syscall));
+    else done(genericSystemReport(errnoNamed('EAGAIN'), syscall));
   }
 
   file.beginCall();
@@ -200,8 +200,7 @@ export const WriteStream = callableClass(
     const settings = toSettings(options);
     settings.decodeStrings = true;
     const start = toOffset(settings.start, 'start');
-    const flush = settings.flush ?? false;
-    checkBoolean(flush, 'options.flush');
+    const flush = toFlag(settings.flush, 'options.flush');
 
     this[kFile] = new StreamFile(this, path, settings, 'w');
     const { write, writev, fsync } = this[kFile].calls;

@@ -1,6 +1,6 @@
 // The options of a Utf8Stream.
 import fs from '../../fs.ts';
-import { checkBoolean, checkFunction, checkObject, checkOneOf, checkUint32 } from '../check.ts';
+import { checkFunction, checkObject, checkOneOf, checkUint32, toFlag } from '../check.ts';
 import { ERR_INVALID_ARG_TYPE, ERR_INVALID_ARG_VALUE_RANGE } from '../errors/common.ts';
 
 const methods = [
@@ -21,11 +21,6 @@ export type Utf8Settings = ReturnType<typeof toSettings>;
 export function toSettings(options: unknown) {
   checkObject(options, 'options');
   const given = options as Record<string, unknown>;
-  function flag(name: string, fallback = false): boolean {
-    const value = given[name] ?? fallback;
-    checkBoolean(value, `options.${name}`);
-    return value;
-  }
   function amount(name: string, fallback = 0): number {
     const value = given[name] || fallback;
     checkUint32(value, `options.${name}`);
@@ -65,9 +60,9 @@ export function toSettings(options: unknown) {
     maxWrite,
     maxLength: amount('maxLength'),
     periodicFlush: amount('periodicFlush'),
-    append: flag('append', true),
-    fsync: flag('fsync'),
-    mkdir: flag('mkdir'),
-    sync: flag('sync'),
+    append: toFlag(given.append, 'options.append', true),
+    fsync: toFlag(given.fsync, 'options.fsync'),
+    mkdir: toFlag(given.mkdir, 'options.mkdir'),
+    sync: toFlag(given.sync, 'options.sync'),
   };
 }

@@ -2,8 +2,9 @@
 import { StringDecoder } from '../buffer/string-decoder.ts';
 import { callableClass } from '../callable-class.ts';
 import { checkAbortSignal, checkArray, checkNumber, checkString, checkUint32 } from '../check.ts';
-import { AbortError, ERR_INVALID_ARG_VALUE } from '../errors/common.ts';
+import { ERR_INVALID_ARG_VALUE } from '../errors/common.ts';
 import { defineError } from '../errors/define.ts';
+import { abortErrorOf } from '../events/abort-listener.ts';
 import { EventEmitter, type Listener } from '../events/emitter.ts';
 import { lazy } from '../lazy.ts';
 import { process } from '../process/process.ts';
@@ -269,7 +270,7 @@ export function ask(
   reject?: (reason: Error) => void,
 ): void {
   checkAbortSignal(signal, 'options.signal');
-  const aborted = () => reject?.(new AbortError(undefined, { cause: signal!.reason }));
+  const aborted = () => reject?.(abortErrorOf(signal!));
   if (signal?.aborted) {
     aborted();
     return;

@@ -1,5 +1,5 @@
 // util.parseArgs: the arguments become tokens, and the tokens values.
-import { checkArray, checkBoolean, checkObject, checkString } from '../check.ts';
+import { checkArray, checkBoolean, checkObject, checkString, toFlag } from '../check.ts';
 import { ERR_INVALID_ARG_TYPE, ERR_INVALID_ARG_VALUE } from '../errors/common.ts';
 import { defineError } from '../errors/define.ts';
 import { process } from '../process/process.ts';
@@ -150,17 +150,12 @@ function programArguments(): string[] {
 
 export function parseArgs(config: Record<string, unknown> = {}): object {
   const given = ownPart(config);
-  const flag = (name: string, fallback: boolean): boolean => {
-    const value = given[name] ?? fallback;
-    checkBoolean(value, name);
-    return value;
-  };
   const args = given.args ?? programArguments();
   checkArray(args, 'args');
-  const strict = flag('strict', true);
-  const allowPositionals = flag('allowPositionals', !strict);
-  const wantsTokens = flag('tokens', false);
-  const allowNegative = flag('allowNegative', false);
+  const strict = toFlag(given.strict, 'strict', true);
+  const allowPositionals = toFlag(given.allowPositionals, 'allowPositionals', !strict);
+  const wantsTokens = toFlag(given.tokens, 'tokens');
+  const allowNegative = toFlag(given.allowNegative, 'allowNegative');
   const declared = given.options ?? {};
   checkObject(declared, 'options');
   const options: Options = new Map(

@@ -161,6 +161,8 @@ const texts = {
     for (let i = 0; i < n; i++) url.searchParams.append('k', 'v');
     assert.equal(url.search.length, 4 * n);
   },
+  'a long number in a message': (n) =>
+    assert.throws(() => Buffer.alloc(8).writeBigInt64LE(10n ** BigInt(6 * n)), /Received 1_000_000_/),
   'dot segments in a path': (n) => assert.equal(path.resolve(`${'/a'.repeat(n)}${'/..'.repeat(n)}/b`), '/b'),
   async 'a line that comes in pieces'(n) {
     const lines = readline.createInterface(Readable.from([...times(n, () => '0123456789'), '\n']));
@@ -203,8 +205,10 @@ const queues = {
     }),
   'timers that fire': (n) => calledBack(n, (done) => times(n, (i) => setTimeout(done, i % 3))),
   'timers that are cleared'(n) {
+    const before = process.getActiveResourcesInfo();
     const timers = times(n, (i) => setTimeout(assert.fail, 1e6 + ((i * 7919) % n)));
     for (const timer of timers) clearTimeout(timer.refresh());
+    assert.deepEqual(process.getActiveResourcesInfo(), before);
   },
   'immediates and ticks': (n) =>
     calledBack(n, (done) => times(n, () => setImmediate(process.nextTick, done))),
