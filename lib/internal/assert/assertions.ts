@@ -23,7 +23,7 @@ export interface AssertOptions {
 }
 
 export const kOptions = Symbol('options');
-export type Receiver = unknown;
+type Receiver = unknown;
 
 const optionsOf = (receiver: Receiver) =>
   (receiver as { [kOptions]?: AssertOptions } | undefined)?.[kOptions];
@@ -31,8 +31,8 @@ const optionsOf = (receiver: Receiver) =>
 /** The caller's own message, from a format and its values or from a function. An Error is thrown instead. */
 function messageFrom(args: unknown[], actual: unknown, expected: unknown): string | undefined {
   const [message] = args;
-  if (args.length === 0 || typeof message === 'string')
-    return args.length === 0 ? undefined : format(...args);
+  if (args.length === 0) return undefined;
+  if (typeof message === 'string') return format(...args);
   if (!isError(message) && typeof message !== 'function')
     throw ERR_INVALID_ARG_TYPE('message', ['string', 'function'], message);
   if (args.length > 1) {
@@ -75,13 +75,12 @@ export function truthAssertion(
   return Object.defineProperty(ok, 'name', { value: name });
 }
 
-type Relation = (actual: unknown, expected: unknown, options: AssertOptions | undefined) => boolean;
+type Relation = (actual: unknown, expected: unknown, receiver: Receiver) => boolean;
 
 function comparison(name: string, relation: Relation, wanted: boolean, operator = name) {
   function compare(this: Receiver, actual: unknown, expected: unknown, ...rest: unknown[]): void {
     if (arguments.length < 2) throw ERR_MISSING_ARGS('actual', 'expected');
-    const options = optionsOf(this);
-    if (relation(actual, expected, options) === wanted) return;
+    if (relation(actual, expected, this) === wanted) return;
     const message = messageFrom(rest, actual, expected);
     throw new AssertionError({
       actual,
@@ -89,7 +88,7 @@ function comparison(name: string, relation: Relation, wanted: boolean, operator 
       message,
       operator,
       stackStartFn: compare,
-      diff: options?.diff,
+      diff: optionsOf(this)?.diff,
     });
   }
   return Object.defineProperty(compare, 'name', { value: name });
@@ -98,8 +97,8 @@ function comparison(name: string, relation: Relation, wanted: boolean, operator 
 // biome-ignore lint/suspicious/noDoubleEquals: that is what assert.equal tests
 const loosely: Relation = (a, b) => a == b || Object.is(a, b);
 const deeply: Relation = (a, b) => deeplyEqual(a, b, 'loose');
-const deeplyAndStrictly: Relation = (a, b, options) =>
-  deeplyEqual(a, b, options?.skipPrototype ? 'strictButPrototypes' : 'strict');
+const deeplyAndStrictly: Relation = (a, b, receiver) =>
+  deeplyEqual(a, b, optionsOf(receiver)?.skipPrototype ? 'strictButPrototypes' : 'strict');
 
 function patternAssertion(operator: string, wanted: boolean) {
   function test(this: Receiver, actual: unknown, expected: unknown, ...rest: unknown[]): void {

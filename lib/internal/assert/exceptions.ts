@@ -116,14 +116,13 @@ function judge(
     if (expected.exec(String(actual)) === null) fault = faultInPattern(String(actual), expected);
   } else if (typeof actual === 'object' && actual !== null) {
     fault = faultInProperties(actual as Fields, expected as Fields, diff);
+    if (fault !== undefined && isError(message)) throw message;
   } else {
     throw Object.assign(new AssertionError({ ...options, message, operator: 'deepStrictEqual' }), {
       operator,
     });
   }
-  if (fault === undefined) return;
-  if (isError(message)) throw message;
-  failWith(message ? String(message) : fault, !message, options);
+  if (fault !== undefined) failWith(message ? String(message) : fault, !message, options);
 }
 
 function refuseAmbiguity(thrown: unknown, message: string): void {

@@ -1,7 +1,6 @@
 // Deep comparison, for assert and util. In a partial one, `b` is what `a` has to contain.
 import { ownNonIndexKeys, sameBytes } from 'binding:util';
 import { isCryptoKey, isKeyObject, isSecret, materialOf } from '../crypto/brands.ts';
-
 import { hrefOfURL } from '../url/brand.ts';
 import * as types from './types.ts';
 
@@ -10,7 +9,6 @@ const isEnumerable: (object: object, key: PropertyKey) => boolean = Function.pro
   Object.prototype.propertyIsEnumerable,
 );
 const genericToString = Object.prototype.toString;
-const tagOf = (value: object) => genericToString.call(value);
 const timeOf = types.intrinsic<number>(Date.prototype, 'getTime');
 
 export type Strictness = 'loose' | 'strict' | 'strictButPrototypes' | 'partial';
@@ -38,20 +36,31 @@ function isOpaque(value: object): boolean {
   return types.isPromise(value) || types.isWeakMap(value) || types.isWeakSet(value);
 }
 
-/** Two objects can be equal only if the first of these that either passes is the same. */
+/** The kinds of object that hold something outside their properties. */
 const KINDS = [
+  types.isArrayBufferView,
   types.isMap,
   types.isSet,
   types.isDate,
   types.isRegExp,
   types.isError,
-  types.isArrayBufferView,
   types.isAnyArrayBuffer,
   types.isBoxedPrimitive,
   isOpaque,
   isKeyObject,
   isCryptoKey,
 ];
+
+function declaredTag(value: object): string | undefined {
+  const tag = (value as Fields)[Symbol.toStringTag];
+  return typeof tag === 'string' ? tag : undefined;
+}
+
+/** Whether an object without a tag of any kind is a literal or an instance of a program's own class. */
+function isOrdinary(value: object): boolean {
+  const maker = value.constructor;
+  return maker === Object || (maker !== undefined && !(value instanceof Error));
+}
 
 function bytesOf(data: Binary): Uint8Array {
   return ArrayBuffer.isView(data)
@@ -104,6 +113,8 @@ class Comparison {
   readonly #loose: boolean;
   readonly #partial: boolean;
   #enclosing: Pair | undefined;
+  /** Pairs in which each side came back to another point. Comparing them once keeps the work polynomial. */
+  #crossings: Map<object, Set<object>> | undefined;
 
   constructor(strictness: Strictness) {
     this.#strictness = strictness;
@@ -120,50 +131,64 @@ class Comparison {
     let aRecurs = false;
     let bRecurs = false;
     for (let pair = outer; pair !== undefined; pair = pair.outer) {
+      if (pair.a === a && pair.b === b) return true;
       aRecurs ||= pair.a === a;
       bRecurs ||= pair.b === b;
     }
-    if (aRecurs && bRecurs) return true;
-    // Cycles have to close at the same point on both sides, unless `b` need only be part of `a`.
-    if ((aRecurs || bRecurs) && !this.#partial) return false;
+    // As in Node, one side may not close a cycle alone, unless `b` need only be part of `a`.
+    if (aRecurs !== bRecurs && !this.#partial) return false;
+    if (aRecurs && bRecurs && !this.#isNewCrossing(a, b)) return true;
     this.#enclosing = { a, b, outer };
     const result = this.#objects(a, b);
     this.#enclosing = outer;
+    // A crossing may have passed only on the assumption that this pair is equal.
+    if (!result) this.#crossings = undefined;
     return result;
+  }
+
+  #isNewCrossing(a: object, b: object): boolean {
+    const partners = (this.#crossings ??= new Map()).getOrInsert(a, new Set());
+    return partners.size < partners.add(b).size;
   }
 
   #objects(a: object, b: object): boolean {
     if (this.#strictness === 'strict' && !sameClass(a, b)) return false;
-    const tag = tagOf(a);
-    if (tag !== tagOf(b) || Array.isArray(a) !== Array.isArray(b)) return false;
+    const tag = declaredTag(a);
+    if (tag !== declaredTag(b) || Array.isArray(a) !== Array.isArray(b)) return false;
     if (Array.isArray(a)) return this.#elements(a, b as unknown[]) && this.#properties(a, b, true);
-    const isPlain = tag === '[object Object]' && a.constructor === Object && b.constructor === Object;
-    if (isPlain) return this.#properties(a, b, false);
+    if (tag === undefined) {
+      const builtinTag = genericToString.call(a);
+      if (builtinTag !== genericToString.call(b)) return false;
+      if (builtinTag === '[object Object]' && isOrdinary(a) && isOrdinary(b))
+        return this.#properties(a, b, false);
+    }
     return this.#internals(a, b) && this.#properties(a, b, types.isTypedArray(a));
   }
 
   /** Compares what objects of built-in kinds hold outside their enumerable properties. */
   #internals(a: object, b: object): boolean {
-    const kind = KINDS.find((test) => test(a) || test(b));
-    if (kind === undefined) return hrefOfURL(a) === hrefOfURL(b);
-    if (!kind(a) || !kind(b) || kind === isOpaque) return false;
-    if (kind === types.isMap || kind === types.isSet) return this.#members(a as Collection, b as Collection);
-    if (kind === types.isDate) return is(timeOf(a), timeOf(b));
-    if (kind === types.isError) return this.#errors(a as Fields, b as Fields);
-    if (kind === types.isBoxedPrimitive) return is(types.unbox(a)[1], types.unbox(b)[1]);
-    if (kind === types.isRegExp) return this.#fields(a, b, ['source', 'flags', 'lastIndex']);
-    if (kind === isKeyObject) return sameKey(a, b);
-    if (kind !== isCryptoKey) return this.#bytes(a as Binary, b as Binary);
-
-    return this.#fields(a, b, ['extractable', 'algorithm', 'usages']) && sameKey(a, b);
+    if (types.isArrayBufferView(a)) return types.isArrayBufferView(b) && this.#bytes(a, b);
+    if (types.isMap(a)) return types.isMap(b) && this.#members(a, b);
+    if (types.isSet(a)) return types.isSet(b) && this.#members(a, b);
+    if (types.isDate(a)) return types.isDate(b) && is(timeOf(a), timeOf(b));
+    if (types.isRegExp(a)) return types.isRegExp(b) && this.#fields(a, b, ['source', 'flags', 'lastIndex']);
+    if (types.isError(a)) return types.isError(b) && this.#errors(a, b);
+    if (types.isAnyArrayBuffer(a)) return types.isAnyArrayBuffer(b) && this.#bytes(a, b);
+    if (types.isBoxedPrimitive(a))
+      return types.isBoxedPrimitive(b) && is(types.unbox(a)[1], types.unbox(b)[1]);
+    if (isKeyObject(a)) return isKeyObject(b) && sameKey(a, b);
+    if (isCryptoKey(a)) {
+      return isCryptoKey(b) && this.#fields(a, b, ['extractable', 'algorithm', 'usages']) && sameKey(a, b);
+    }
+    return !isOpaque(a) && !KINDS.some((test) => test(b)) && hrefOfURL(a) === hrefOfURL(b);
   }
 
   #fields(a: object, b: object, keys: PropertyKey[]): boolean {
     return keys.every((key) => this.equal((a as Fields)[key], (b as Fields)[key]));
   }
 
-  #errors(a: Fields, b: Fields): boolean {
-    const compared = ['message', 'name', 'cause', 'errors'].filter((key) => {
+  #errors(a: Error, b: Error & { errors?: unknown }): boolean {
+    const compared = (['message', 'name', 'cause', 'errors'] as const).filter((key) => {
       const isUnspecified = b[key] === undefined || (key === 'message' && b[key] === '');
       return !isEnumerable(b, key) && !(this.#partial && isUnspecified);
     });
@@ -192,7 +217,7 @@ class Comparison {
       if (item === undefined || b[i] === undefined) {
         if (!hasOwn(a, i) || !hasOwn(b, i)) return this.#sparseElements(a, b, i);
       }
-      if (!this.equal(item, b[i])) return false;
+      if ((item !== b[i] || item === 0) && !this.equal(item, b[i])) return false;
     }
     return true;
   }
@@ -209,16 +234,16 @@ class Comparison {
   #members(a: Collection, b: Collection): boolean {
     if (this.#partial ? a.size < b.size : a.size !== b.size) return false;
     const isMap = types.isMap(a);
-    const settled = new Set<unknown>();
     const wanted: [unknown, unknown][] = [];
     for (const entry of b.entries()) {
-      const [key, value] = entry;
-      if (a.has(key) && (!isMap || this.equal(a.get(key), value))) settled.add(key);
-      else if (this.#loose || isObject(key)) wanted.push(entry);
-      else return false;
+      const key = entry[0];
+      if (a.has(key) && (!isMap || this.equal(a.get(key), entry[1]))) continue;
+      if (!this.#loose && !isObject(key)) return false;
+      wanted.push(entry);
     }
     if (wanted.length === 0) return true;
-    const pool = [...a.entries()].filter(([key]) => !settled.has(key));
+    const unmatched = new Set(wanted.map(([key]) => key));
+    const pool = [...a.entries()].filter(([key]) => !b.has(key) || unmatched.has(key));
     return pairOff(pool, wanted, (x, y) => this.equal(x[0], y[0]) && (!isMap || this.equal(x[1], y[1])));
   }
 

@@ -70,6 +70,36 @@ test('values are equal strictly, loosely or partially', () => {
   }
 });
 
+test('cycles are equal only if they lead to the same places', () => {
+  const graph = (leadsBack) => {
+    const first = { value: 1 };
+    const second = (first.next = { value: 2, first });
+    second.next = leadsBack ? first : second;
+    return first;
+  };
+  expect(isDeepStrictEqual(graph(true), graph(true)), true);
+  expect(isDeepStrictEqual(graph(true), graph(false)), false);
+  expect(failureOf(() => assert.deepEqual(graph(false), graph(true))).code, 'ERR_ASSERTION');
+  expect(isDeepStrictEqual(ring(1), ring(2)), false);
+});
+
+// Node is misled by the tag.
+test('what an object holds inside counts, whatever its prototype', () => {
+  function OldStyleError(message) {
+    Object.defineProperty(this, 'message', { value: message });
+  }
+  Object.setPrototypeOf(OldStyleError.prototype, Error.prototype);
+  class Disguised extends Set {
+    get [Symbol.toStringTag]() {
+      return 'Object';
+    }
+  }
+  for (const make of [(text) => new OldStyleError(text), (text) => new Disguised(text)]) {
+    expect(isDeepStrictEqual(make('a'), make('a')), true);
+    expect(isDeepStrictEqual(make('a'), make('b')), false);
+  }
+});
+
 test('a hole is not undefined, and a huge sparse array is compared by what it holds', () => {
   expect(isDeepStrictEqual(new Array(1), [undefined]), false);
   const sparse = (value) => Object.assign([], { 4000000000: value });
@@ -118,6 +148,7 @@ test('throws and rejects check what was thrown', async () => {
   for (const other of [RangeError, /good/, { code: '7' }, () => 1]) {
     expect(failureOf(() => assert.throws(thrower, other)).code, 'ERR_ASSERTION');
   }
+  expect(failureOf(() => assert.throws(thrower, RangeError, new Error('why'))).message, 'Error: why');
   expect(failureOf(() => assert.throws(() => {})).message, 'Missing expected exception.');
   expect(await assert.rejects(async () => thrower(), TypeError), undefined);
   expect(
