@@ -1,4 +1,5 @@
 // How one console formats and writes.
+import { isStackOverflow } from '../errors/overflow.ts';
 import { lazy } from '../lazy.ts';
 import { type MaybeTerminal, wantsColor } from '../util/color-support.ts';
 import type { InspectOptions } from '../util/inspect.ts';
@@ -7,6 +8,7 @@ const formatting = lazy(() => import('../util/format.ts'));
 
 export interface ConsoleStream extends MaybeTerminal {
   write(text: string, callback?: (error?: Error | null) => void): unknown;
+  on?(event: string, listener: () => void): unknown;
   once?(event: string, listener: () => void): unknown;
   removeListener?(event: string, listener: () => void): unknown;
   listenerCount?(event: string): number;
@@ -25,9 +27,7 @@ const IN_COLOR = { colors: true };
 
 function ignore(): void {}
 
-function absorbNextError(stream: ConsoleStream): void {
-  if (stream.listenerCount?.('error') === 0) stream.once?.('error', ignore);
-}
+const isUnheard = (stream: ConsoleStream) => stream.listenerCount?.('error') === 0;
 
 export class Output {
   readonly settings: OutputSettings;
@@ -66,18 +66,20 @@ export class Output {
     let written = this.#callbacks.get(stream);
     if (written === undefined) {
       written = (error) => {
-        if (error && !stream._writableState?.errorEmitted) absorbNextError(stream);
+        if (error && !stream._writableState?.errorEmitted && isUnheard(stream))
+          stream.once?.('error', ignore);
       };
       this.#callbacks.set(stream, written);
     }
-    const mayEmitAtOnce = !stream._isStdio;
+    // The standard streams never emit during the call.
+    const needsListener = !stream._isStdio && isUnheard(stream);
     try {
-      if (mayEmitAtOnce) absorbNextError(stream);
+      if (needsListener) stream.on?.('error', ignore);
       stream.write(line, written);
     } catch (error) {
-      if (error instanceof RangeError && error.message === 'Maximum call stack size exceeded') throw error;
+      if (isStackOverflow(error)) throw error;
     } finally {
-      if (mayEmitAtOnce) stream.removeListener?.('error', ignore);
+      if (needsListener) stream.removeListener?.('error', ignore);
     }
   }
 }

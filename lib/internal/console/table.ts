@@ -33,6 +33,8 @@ function collectionColumns(rows: unknown[][], paired: boolean, show: Show): Colu
   ];
 }
 
+const singly = (items: Iterable<unknown>) => Array.from(items, (item) => [item]);
+
 function recordColumns(data: object, wanted: string[] | undefined, show: Show): Column[] {
   const labels = Object.keys(data);
   // An object rather than a Map, so that numeric headings come first.
@@ -63,23 +65,9 @@ export function tableOf(
     return inspect(value, { depth, maxArrayLength: 3, breakLength: Infinity, ...options });
   };
   if (isMap(data)) return draw(collectionColumns([...data], true, show));
-  if (isSet(data))
-    return draw(
-      collectionColumns(
-        Array.from(data, (item) => [item]),
-        false,
-        show,
-      ),
-    );
-  if (!isMapIterator(data) && !isSetIterator(data)) return draw(recordColumns(data, wanted, show));
+  if (isSet(data)) return draw(collectionColumns(singly(data), false, show));
+  if (isSetIterator(data)) return draw(collectionColumns(singly(peek(data).rows.flat()), false, show));
+  if (!isMapIterator(data)) return draw(recordColumns(data, wanted, show));
   const { rows, paired } = peek(data);
-  return draw(
-    isMapIterator(data)
-      ? collectionColumns(rows, paired, show)
-      : collectionColumns(
-          rows.flat().map((item) => [item]),
-          false,
-          show,
-        ),
-  );
+  return draw(collectionColumns(rows, paired, show));
 }

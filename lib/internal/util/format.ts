@@ -8,9 +8,9 @@ import { isProxy } from './types.ts';
 
 const PERCENT = 0x25;
 
-type Conversion = (value: unknown, options: InspectOptions | undefined) => string;
+type Options = InspectOptions | undefined;
 
-function number(value: number | bigint, options: InspectOptions | undefined): string {
+function number(value: number | bigint, options: Options): string {
   return numeral(value, options?.numericSeparator ?? defaults.numericSeparator);
 }
 
@@ -29,14 +29,13 @@ function convertsItself(value: object): boolean {
   return false;
 }
 
-const asString: Conversion = (value, options) => {
-  if (typeof value === 'string') return value;
+function asString(value: unknown, options: Options): string {
   if (typeof value === 'number' || typeof value === 'bigint') return number(value, options);
   if (typeof value !== 'object' || value === null || convertsItself(value)) return String(value);
   return inspect(value, { ...options, depth: 0, colors: false, compact: 3 });
-};
+}
 
-const asJSON: Conversion = (value) => {
+function asJSON(value: unknown): string {
   try {
     return `${JSON.stringify(value)}`;
   } catch (error) {
@@ -44,48 +43,39 @@ const asJSON: Conversion = (value) => {
       return '[Circular]';
     throw error;
   }
-};
-
-function numeric(convert: (value: string) => number, keepsBigInt: boolean): Conversion {
-  return (value, options) => {
-    if (typeof value === 'symbol') return 'NaN';
-    return number(typeof value === 'bigint' && keepsBigInt ? value : convert(value as string), options);
-  };
 }
 
-const anyAsNumber = numeric(Number, true);
-const asNumber: Conversion = (value, options) =>
-  typeof value === 'number' ? number(value, options) : anyAsNumber(value, options);
-const asInteger = numeric(Number.parseInt, true);
-const asFloat = numeric(Number.parseFloat, false);
-const inFull: Conversion = (value, options) =>
-  inspect(value, { ...options, showHidden: true, showProxy: true, depth: 4 });
-const asNothing: Conversion = () => '';
+function asNumber(value: unknown, parse: (value: string) => number, options: Options): string {
+  return typeof value === 'symbol' ? 'NaN' : number(parse(value as string), options);
+}
 
-function conversionFor(letter: string): Conversion | undefined {
+/** Undefined if `letter` names no conversion. */
+function convert(letter: string, value: unknown, options: Options): string | undefined {
   switch (letter) {
     case 's':
-      return asString;
+      return typeof value === 'string' ? value : asString(value, options);
     case 'd':
-      return asNumber;
+      return typeof value === 'number' || typeof value === 'bigint'
+        ? number(value, options)
+        : asNumber(value, Number, options);
     case 'i':
-      return asInteger;
+      return typeof value === 'bigint' ? number(value, options) : asNumber(value, Number.parseInt, options);
     case 'f':
-      return asFloat;
+      return asNumber(value, Number.parseFloat, options);
     case 'j':
-      return asJSON;
+      return asJSON(value);
     case 'o':
-      return inFull;
+      return inspect(value, { ...options, showHidden: true, showProxy: true, depth: 4 });
     case 'O':
-      return inspect;
+      return inspect(value, options);
     case 'c':
-      return asNothing;
+      return '';
     default:
       return undefined;
   }
 }
 
-export function formatList(options: InspectOptions | undefined, values: readonly unknown[]): string {
+export function formatList(options: Options, values: readonly unknown[]): string {
   const template = values[0];
   let text = '';
   let used = 0;
@@ -96,13 +86,15 @@ export function formatList(options: InspectOptions | undefined, values: readonly
     for (let at = 0; at < template.length - 1; at++) {
       if (template.charCodeAt(at) !== PERCENT) continue;
       const letter = template[++at];
-      const convert = used < values.length ? conversionFor(letter) : undefined;
-      if (convert === undefined && letter !== '%') continue;
-      text +=
-        template.slice(copied, at - 1) + (convert === undefined ? '%' : convert(values[used++], options));
+      const filling =
+        letter === '%' ? letter : used < values.length ? convert(letter, values[used], options) : undefined;
+      if (filling === undefined) continue;
+      if (letter !== '%') used++;
+      if (copied < at - 1) text += template.slice(copied, at - 1);
+      text += filling;
       copied = at + 1;
     }
-    text += template.slice(copied);
+    if (copied < template.length) text += template.slice(copied);
   }
   for (; used < values.length; used++) {
     const value = values[used];

@@ -22,9 +22,8 @@ function codesOf(format: unknown): Codes {
 }
 
 function isStream(value: unknown): boolean {
-  return ['pipe', 'write', 'getReader', 'getWriter'].some(
-    (name) => typeof Object(value)[name] === 'function',
-  );
+  const like: Record<string, unknown> = Object(value);
+  return typeof (like.write ?? like.pipe ?? like.getReader ?? like.getWriter) === 'function';
 }
 
 /** Where styled text inside `text` ends, the outer style has to start again. */
@@ -48,13 +47,16 @@ export function styleText(
   if (validateStream && !isStream(stream))
     throw ERR_INVALID_ARG_TYPE('stream', ['ReadableStream', 'WritableStream', 'Stream'], stream);
 
-  const styles = [format]
-    .flat()
-    .filter((name) => name !== 'none')
-    .map(codesOf);
-  if (validateStream && !wantsColor(stream)) return text;
-  return styles.reduceRight(
-    (inner, [on, off]) => `\x1b[${on}m${inner}\x1b[${off}m`,
-    styles.reduce(resumeAfterNested, text),
-  );
+  let opening = '';
+  let closing = '';
+  let inner = text;
+  const hasEscapes = text.includes('\x1b');
+  for (const name of Array.isArray(format) ? format : [format]) {
+    if (name === 'none') continue;
+    const codes = codesOf(name);
+    opening += `\x1b[${codes[0]}m`;
+    closing = `\x1b[${codes[1]}m${closing}`;
+    if (hasEscapes) inner = resumeAfterNested(inner, codes);
+  }
+  return validateStream && !wantsColor(stream) ? text : opening + inner + closing;
 }

@@ -37,6 +37,7 @@ test('each built-in kind shows what it holds', () => {
     [Object.assign(new Date(0), { a: 1 }), '1970-01-01T00:00:00.000Z { a: 1 }'],
     [Object('ab'), "[String: 'ab']"],
     [Promise.resolve([4]), 'Promise { [ 4 ] }'],
+    [new Intl.Locale('en'), 'Intl.Locale {}'],
     [new WeakSet(), 'WeakSet { <items unknown> }'],
     [new ArrayBuffer(2), 'ArrayBuffer { [Uint8Contents]: <00 00>, [byteLength]: 2 }'],
     [Object.setPrototypeOf([1], null), '[Array(1): null prototype] [ 1 ]'],
@@ -82,6 +83,7 @@ test('neither getters nor proxy traps run unless asked for', () => {
       '{ a: [Getter: 1] }',
       { getters: true },
     ],
+    [Object.defineProperties([1], { 1: { get: refuse }, 2: { set: refuse } }), '[ 1, [Getter], [Setter] ]'],
     [new Proxy({ a: 1 }, new Proxy({}, { get: refuse })), 'Proxy({ a: 1 })'],
   ]);
 });

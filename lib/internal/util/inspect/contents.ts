@@ -5,10 +5,10 @@ import { arrange } from './layout.ts';
 import { counted } from './literals.ts';
 import type { Printer } from './printer.ts';
 
-const { getOwnPropertyDescriptor } = Object;
+const { getOwnPropertyDescriptor, hasOwn } = Object;
+const getterOf: (owner: object, key: number) => unknown = intrinsic(Object.prototype, '__lookupGetter__');
 const valuesOfSet = intrinsic<Iterable<unknown>>(Set.prototype, 'values');
 const entriesOfMap = intrinsic<Iterable<[unknown, unknown]>>(Map.prototype, 'entries');
-
 const bufferOf = intrinsic<ArrayBufferLike>(Object.getPrototypeOf(Uint8Array.prototype), 'buffer');
 
 export type Contents<T> = (printer: Printer, value: T, level: number) => string[];
@@ -37,6 +37,13 @@ function limited<T>(
   return withRemainder(entries, count - entries.length);
 }
 
+/** An element's descriptor costs more than showing a number, so only a possible accessor's is fetched. */
+function element(printer: Printer, array: unknown[], index: number, level: number): string {
+  const value = getterOf(array, index) === undefined ? array[index] : undefined;
+  if (value !== undefined) return printer.nested(value, level);
+  return printer.slot(array, getOwnPropertyDescriptor(array, index)!, level, 2);
+}
+
 export const arrayContents: Contents<unknown[]> = (printer, array, level) => {
   const { length } = array;
   const entries: string[] = [];
@@ -45,9 +52,8 @@ export const arrayContents: Contents<unknown[]> = (printer, array, level) => {
   let cursor = 0;
   let index = 0;
   while (index < length && entries.length < printer.maxArrayLength) {
-    const element = getOwnPropertyDescriptor(array, index);
-    if (element !== undefined) {
-      entries.push(printer.slot(array, element, level, 2));
+    if (hasOwn(array, index)) {
+      entries.push(element(printer, array, index, level));
       index++;
       continue;
     }
@@ -89,7 +95,6 @@ function measure(printer: Printer, owner: object, key: string, level: number, ot
 
 export const bufferContents: Contents<ArrayBufferLike> = (printer, buffer, level) => {
   const size = measure(printer, buffer, 'byteLength', level);
-
   if (buffer === printer.bufferOnShow) return [size];
   let bytes: Uint8Array;
   try {

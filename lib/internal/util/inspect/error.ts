@@ -1,9 +1,9 @@
 // The text that stands for an error: its stack, under a heading that names its real class.
 import { intrinsic, isError } from '../types.ts';
 import type { Identity } from './identity.ts';
-import { newline } from './layout.ts';
+import { indented } from './layout.ts';
 import type { Key, Printer } from './printer.ts';
-import { FRAME_START, foldRecursion, foldShared, paintFrames } from './stack.ts';
+import { FRAME_START, foldRecursion, foldShared, isLong, paintFrames } from './stack.ts';
 
 const headingOf = intrinsic<string>(Error.prototype, 'toString');
 const genericNameOf = intrinsic<string>(Object.prototype, 'toString');
@@ -33,6 +33,7 @@ function stackOf(error: Error, printer: Printer): string | undefined {
 
 /** Puts the class and tag into the heading, where that is still the one that V8 wrote. */
 function retitle(stack: string, name: unknown, identity: Identity): string {
+  if (name === identity.className && identity.tag === '') return stack;
   const shown = String(name);
   const replaceName = (text: string, replacement: string) => text.replace(shown, () => replacement);
   const text = typeof name === 'string' ? stack : replaceName(stack, `${shown} [${identity.title('Error')}]`);
@@ -51,15 +52,16 @@ function retitle(stack: string, name: unknown, identity: Identity): string {
   return written === undefined ? `${title}: ${text}` : text.replace(written, () => title);
 }
 
-function framesOf(trace: string, error: Error, printer: Printer): string[] {
-  const frames = trace.split('\n');
+function restyle(trace: string, error: Error, printer: Printer): string {
   const cause = read(error, 'cause');
+  if (cause === undefined && !printer.colors && !isLong(trace)) return trace;
+  const frames = trace.split('\n');
   const causeStack = isError(cause) ? read(cause, 'stack') : undefined;
   if (typeof causeStack === 'string' && causeStack.includes(FRAME_START)) {
     foldShared(frames, causeStack.slice(causeStack.indexOf(FRAME_START) + 1).split('\n'), printer.paint);
   }
   const folded = foldRecursion(frames, printer.paint);
-  return printer.colors ? paintFrames(folded, printer.paint) : folded;
+  return (printer.colors ? paintFrames(folded, printer.paint) : folded).join('\n');
 }
 
 /** Leaves out the properties that the stack shows already, and adds those that hold other errors. */
@@ -94,9 +96,6 @@ export function describeError(
   const text =
     traceAt < 0
       ? `[${stack}]`
-      : [stack.slice(0, traceAt)].concat(framesOf(stack.slice(traceAt + 1), error, printer)).join('\n');
-  return [
-    text.replaceAll('\n', newline(printer.indent)),
-    keysBeside(original, error, keys, printer.showHidden),
-  ];
+      : stack.slice(0, traceAt + 1) + restyle(stack.slice(traceAt + 1), error, printer);
+  return [indented(text, printer.indent), keysBeside(original, error, keys, printer.showHidden)];
 }

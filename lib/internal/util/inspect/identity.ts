@@ -47,9 +47,14 @@ export class Identity {
 
   /** "Foo(3) [tag]". `builtin` names an object that has no class. */
   title(builtin: string, size?: number): string {
-    const name = this.className ?? builtin;
+    const { className, tag } = this;
+    // A tag such as Intl.Locale is the class's name in full.
+    const name =
+      className !== null && tag.length > className.length + 1 && tag.endsWith(`.${className}`)
+        ? tag
+        : (className ?? builtin);
     const sized = size === undefined ? name : `${name}(${size})`;
-    return (this.className === null ? `[${sized}: null prototype]` : sized) + this.tagAfter(name);
+    return (className === null ? `[${sized}: null prototype]` : sized) + this.tagAfter(name);
   }
 }
 

@@ -29,6 +29,11 @@ export function newline(indent: number): string {
   return `\n${spaces(indent)}`;
 }
 
+/** `text` with every line but the first moved `indent` columns in. */
+export function indented(text: string, indent: number): string {
+  return indent === 0 ? text : text.replaceAll('\n', newline(indent));
+}
+
 function concatenate(entries: string[], separator: string): string {
   let text = entries.length === 0 ? '' : entries[0];
   for (let i = 1; i < entries.length; i++) text += separator + entries[i];

@@ -5,7 +5,7 @@ import { kInspect } from '../interface.ts';
 import { displayWidth } from '../terminal-text.ts';
 import { isModuleNamespaceObject, isProxy, isRegExp } from '../types.ts';
 import { classNameOf, Identity, isStandardPrototype, tagOf } from './identity.ts';
-import { arrange, newline, type Page } from './layout.ts';
+import { arrange, indented, newline, type Page } from './layout.ts';
 import { counted, numeral, propertyName, quote } from './literals.ts';
 import { genericTitle, type Outline, outlineOf } from './outline.ts';
 import type { Paint } from './style.ts';
@@ -38,8 +38,7 @@ function isolated(settings: Settings): object {
   const primitives = Object.entries(settings).filter(([, value]) => Object(value) !== value);
   const stylize: Paint = (text, role) => {
     try {
-      const styled: unknown = `${settings.stylize(text, role)}`;
-      return styled as string;
+      return `${settings.stylize(text, role)}`;
     } catch {
       return text;
     }
@@ -177,9 +176,7 @@ export class Printer implements Page {
     const depth = settings.depth === null ? null : this.#maxLevel - level;
     const result: unknown = Reflect.apply(method, receiver, [depth, options, this.#inspect]);
     if (result === receiver) return undefined;
-    return typeof result === 'string'
-      ? result.replaceAll('\n', newline(this.indent))
-      : this.show(result, level);
+    return typeof result === 'string' ? indented(result, this.indent) : this.show(result, level);
   }
 
   #className(value: object, level: number): string | null {

@@ -25,10 +25,18 @@ export function foldShared(frames: string[], causeFrames: string[], paint: Paint
 }
 
 const LONGEST_CYCLE = 64;
+const MOST_FRAMES_UNFOLDED = 10;
+
+/** Whether foldRecursion might shorten the frames of `trace`. */
+export function isLong(trace: string): boolean {
+  let at = 0;
+  for (let frames = 0; frames < MOST_FRAMES_UNFOLDED && at >= 0; frames++) at = trace.indexOf('\n', at + 1);
+  return at >= 0;
+}
 
 /** Replaces the repeats that recursion leaves in a long stack. */
 export function foldRecursion(frames: string[], paint: Paint): string[] {
-  if (frames.length <= 10) return frames;
+  if (frames.length <= MOST_FRAMES_UNFOLDED) return frames;
   const kept: string[] = [];
   for (let start = 0; start < frames.length; ) {
     let cycle = 1;

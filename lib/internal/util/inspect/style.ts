@@ -16,19 +16,10 @@ export const colors: Record<string, ColorCodes | undefined> = Object.assign(Obje
   doubleunderline: [21, 24],
 });
 
+const HUES = ['Black', 'Red', 'Green', 'Yellow', 'Blue', 'Magenta', 'Cyan', 'White'];
+
 function addHues(firstCode: number, off: number, nameOf: (hue: string) => string): void {
-  for (const [index, hue] of [
-    'Black',
-    'Red',
-    'Green',
-    'Yellow',
-    'Blue',
-    'Magenta',
-    'Cyan',
-    'White',
-  ].entries()) {
-    colors[nameOf(hue)] = [firstCode + index, off];
-  }
+  for (const [index, hue] of HUES.entries()) colors[nameOf(hue)] = [firstCode + index, off];
 }
 addHues(30, 39, (hue) => hue.toLowerCase());
 addHues(40, 49, (hue) => `bg${hue}`);
