@@ -10,37 +10,47 @@ const ERR_INVALID_MIME_SYNTAX = defineError(
 
 const OUTSIDE_TOKEN = /[^\w!#$%&'*+.^`|~-]/;
 const OUTSIDE_VALUE = /[^\t -~\x80-\xff]/;
-const HTTP_WHITESPACE = '\t\n\r ';
 /** A name, then a quoted value and whatever trails it, or a bare value. */
 const PARAMETER = /;[\t\n\r ]*([^;=]*)(?:=(?:"((?:[^"\\]|\\.?)*)[^;]*|([^;]*)))?/gsy;
 
+const isHttpWhitespace = (code: number) => code === 0x20 || code === 0x09 || code === 0x0a || code === 0x0d;
+
+function trimStart(text: string): string {
+  let start = 0;
+  while (start < text.length && isHttpWhitespace(text.charCodeAt(start))) start++;
+  return text.slice(start);
+}
+
 function trimEnd(text: string): string {
   let end = text.length;
-  while (end > 0 && HTTP_WHITESPACE.includes(text[end - 1])) end--;
+  while (end > 0 && isHttpWhitespace(text.charCodeAt(end - 1))) end--;
   return text.slice(0, end);
 }
 
 const isToken = (text: string) => text !== '' && !OUTSIDE_TOKEN.test(text);
 
-/** `whole` is the text to quote in the error. */
+/** A token in lower case. `whole` is the text to quote in the error. */
 function toToken(text: string, part: string, whole = text): string {
   if (!isToken(text)) throw ERR_INVALID_MIME_SYNTAX(part, whole, text.search(OUTSIDE_TOKEN));
-  return text;
+  return text.toLowerCase();
 }
+
+/** Only ASCII letters count as having two cases. */
+const toKey = (name: string) => `${name}`.replace(/[A-Z]+/g, (letters) => letters.toLowerCase());
 
 export class MIMEParams {
   readonly #values = new Map<string, string>();
 
   delete(name: string): void {
-    this.#values.delete(name);
+    this.#values.delete(toKey(name));
   }
 
   get(name: string): string | null {
-    return this.#values.get(name) ?? null;
+    return this.#values.get(toKey(name)) ?? null;
   }
 
   has(name: string): boolean {
-    return this.#values.has(name);
+    return this.#values.has(toKey(name));
   }
 
   set(name: string, value: string): void {
@@ -69,23 +79,42 @@ export class MIMEParams {
   }
 }
 
+/** `text` starts at a semicolon. Whatever is malformed or repeated is dropped. */
+function parseParameters(text: string): MIMEParams {
+  const params = new MIMEParams();
+  for (const [, name, quoted, bare = ''] of trimEnd(text).matchAll(PARAMETER)) {
+    const value = quoted?.replace(/\\(.)/gs, '$1') ?? trimEnd(bare);
+    const isUsable = isToken(name) && !OUTSIDE_VALUE.test(value) && (quoted !== undefined || value !== '');
+    if (isUsable && !params.has(name)) params.set(name, value);
+  }
+  return params;
+}
+
 export class MIMEType {
   #type: string;
   #subtype: string;
-  readonly #params = new MIMEParams();
+  /** Their text, until they are asked for. */
+  #params: MIMEParams | string;
 
   constructor(input: unknown) {
     const whole = `${input}`;
-    const text = trimEnd(whole.replace(/^[\t\n\r ]+/, ''));
+    const text = trimStart(whole);
     const slash = text.indexOf('/');
-    if (slash < 0) throw ERR_INVALID_MIME_SYNTAX('type', whole, text.search(OUTSIDE_TOKEN));
-    const [subtype] = text.slice(slash + 1).split(';', 1);
-    this.#type = toToken(text.slice(0, slash), 'type', whole).toLowerCase();
-    this.#subtype = toToken(trimEnd(subtype), 'subtype', whole).toLowerCase();
-    for (const [, name, quoted, bare = ''] of text.slice(slash + 1 + subtype.length).matchAll(PARAMETER)) {
-      const value = quoted?.replace(/\\(.)/gs, '$1') ?? trimEnd(bare);
-      const isUsable = isToken(name) && !OUTSIDE_VALUE.test(value) && (quoted !== undefined || value !== '');
-      if (isUsable && !this.#params.has(name.toLowerCase())) this.#params.set(name.toLowerCase(), value);
+    if (slash < 0) throw ERR_INVALID_MIME_SYNTAX('type', whole, trimEnd(text).search(OUTSIDE_TOKEN));
+    const semicolon = text.indexOf(';', slash);
+    const end = semicolon < 0 ? text.length : semicolon;
+    this.#type = toToken(text.slice(0, slash), 'type', whole);
+    this.#subtype = toToken(trimEnd(text.slice(slash + 1, end)), 'subtype', whole);
+    this.#params = text.slice(end);
+  }
+
+  /** Null where the constructor would find a syntax error. */
+  static parse(input: unknown): MIMEType | null {
+    const text = `${input}`;
+    try {
+      return new MIMEType(text);
+    } catch {
+      return null;
     }
   }
 
@@ -94,7 +123,7 @@ export class MIMEType {
   }
 
   set type(value: string) {
-    this.#type = toToken(`${value}`, 'type').toLowerCase();
+    this.#type = toToken(`${value}`, 'type');
   }
 
   get subtype(): string {
@@ -102,7 +131,7 @@ export class MIMEType {
   }
 
   set subtype(value: string) {
-    this.#subtype = toToken(`${value}`, 'subtype').toLowerCase();
+    this.#subtype = toToken(`${value}`, 'subtype');
   }
 
   get essence(): string {
@@ -110,11 +139,12 @@ export class MIMEType {
   }
 
   get params(): MIMEParams {
+    if (typeof this.#params === 'string') this.#params = parseParameters(this.#params);
     return this.#params;
   }
 
   toString(): string {
-    const params = this.#params.toString();
+    const params = this.params.toString();
     return params === '' ? this.essence : `${this.essence};${params}`;
   }
 }

@@ -61,6 +61,17 @@ test('a MIME type is normalised, and its values quoted again', () => {
   assert.throws(() => new util.MIMEType('text'), { code: 'ERR_INVALID_MIME_SYNTAX' });
 });
 
+test("the case of a MIME parameter's name does not matter", () => {
+  const type = util.MIMEType.parse('a/b; X=1; z=3');
+  type.params.set('Y', 'Two');
+  type.params.delete('Z');
+  assert.deepStrictEqual(
+    [type.params.get('X'), type.params.has('y'), `${type}`],
+    ['1', true, 'a/b;x=1;y=Two'],
+  );
+  assert.strictEqual(util.MIMEType.parse('text'), null);
+});
+
 test('aborted resolves when its signal aborts', async () => {
   const controller = new AbortController();
   const waiting = util.aborted(controller.signal, controller);
