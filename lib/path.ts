@@ -9,7 +9,7 @@ function flavor(functions: typeof posixFunctions, sep: string, delimiter: string
   function matchesGlob(path: string, pattern: string): boolean {
     checkString(path, 'path');
     checkString(pattern, 'pattern');
-    return globs().matchesGlob(path, pattern, sep === '\\');
+    return globs().matchesGlob(path, pattern, sep === '/' ? 'linux' : 'win32');
   }
   return { ...functions, matchesGlob, sep, delimiter, _makeLong: functions.toNamespacedPath };
 }

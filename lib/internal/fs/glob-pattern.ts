@@ -1,5 +1,4 @@
 import type { Minimatch, MinimatchOptions } from 'minimatch';
-import { checkString } from '../check.ts';
 import { lazy } from '../lazy.ts';
 
 const minimatch = lazy(() => import('minimatch'));
@@ -16,8 +15,12 @@ export function compileGlob(pattern: string, options?: MinimatchOptions): Minima
   });
 }
 
-export function matchesGlob(path: unknown, pattern: unknown, windows: boolean): boolean {
-  checkString(path, 'path');
-  checkString(pattern, 'pattern');
-  return compileGlob(pattern, { platform: windows ? 'win32' : 'linux' }).match(path);
+// Programs test many paths against a few patterns, and compiling one costs as much as ten tests.
+const MOST_KEPT = 256;
+const kept = { linux: new Map<string, Minimatch>(), win32: new Map<string, Minimatch>() };
+
+export function matchesGlob(path: string, pattern: string, platform: keyof typeof kept): boolean {
+  const globs = kept[platform];
+  if (globs.size > MOST_KEPT) globs.clear();
+  return globs.getOrInsertComputed(pattern, () => compileGlob(pattern, { platform })).match(path);
 }

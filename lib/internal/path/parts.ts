@@ -70,10 +70,20 @@ export function lastSegment(path: string, floor: number, other: number, suffix?:
   return suffix.endsWith(name) ? path.slice(end - name.length) : name;
 }
 
-export function extensionOf(name: string): string {
-  let dot = name.length - 1;
-  while (dot > 0 && name.charCodeAt(dot) !== DOT) dot--;
-  return dot <= 0 || name === '..' ? '' : name.slice(dot);
+/** The extension of the last segment after `floor`, found in one pass. */
+export function extensionOf(path: string, floor: number, other: number): string {
+  const end = backOverSeparators(path, path.length, floor, other);
+  for (let at = end - 1; at > floor; at--) {
+    const code = path.charCodeAt(at);
+    if (code === SLASH || code === other) break;
+    if (code !== DOT) continue;
+    // Neither a leading dot nor the second of `..` starts an extension.
+    const start = at === end - 1 && path.charCodeAt(at - 1) === DOT ? at - 1 : at;
+    return backOverSeparators(path, start, floor, other) < start || start === floor
+      ? ''
+      : path.slice(at, end);
+  }
+  return '';
 }
 
 /** Splits what follows the first `rootLength` characters. */
@@ -82,9 +92,9 @@ export function parseAfterRoot(path: string, rootLength: number, other: number):
   const end = backOverSeparators(path, path.length, rootLength, other);
   const start = backOverName(path, end, rootLength, other);
   const base = path.slice(start, end);
-  const ext = extensionOf(base);
+  const ext = extensionOf(path, start, other);
   const dir = start > rootLength ? path.slice(0, start - 1) : root;
-  return { root, dir, base, ext, name: base.slice(0, base.length - ext.length) };
+  return { root, dir, base, ext, name: path.slice(start, end - ext.length) };
 }
 
 export function joinParsed(pathObject: Partial<ParsedPath>, separator: string): string {
@@ -93,9 +103,4 @@ export function joinParsed(pathObject: Partial<ParsedPath>, separator: string): 
   const file = base || `${name || ''}${ext ? (ext[0] === '.' ? ext : `.${ext}`) : ''}`;
   if (!dir || dir === root) return root ? `${root}${file}` : file;
   return `${dir}${separator}${file}`;
-}
-
-/** The way from one list of segments to another, given how many they share. */
-export function climbAndDescend(from: string[], to: string[], shared: number, separator: string): string {
-  return new Array<string>(from.length - shared).fill('..').concat(to.slice(shared)).join(separator);
 }

@@ -3,7 +3,6 @@ import { lazy } from '../lazy.ts';
 import {
   backOverName,
   backOverSeparators,
-  climbAndDescend,
   collapse,
   extensionOf,
   joinParsed,
@@ -52,20 +51,24 @@ export function join(...paths: string[]): string {
   return normalize(joined);
 }
 
-function segmentsOf(path: string): string[] {
-  const absolute = resolve(path);
-  return absolute === '/' ? [] : absolute.slice(1).split('/');
-}
+const endsName = (path: string, at: number) => at === path.length || path.charCodeAt(at) === SLASH;
 
 export function relative(from: string, to: string): string {
   checkString(from, 'from');
   checkString(to, 'to');
   if (from === to) return '';
-  const source = segmentsOf(from);
-  const target = segmentsOf(to);
-  let shared = 0;
-  while (shared < source.length && source[shared] === target[shared]) shared++;
-  return climbAndDescend(source, target, shared, '/');
+  const source = resolve(from);
+  const target = resolve(to);
+  const shortest = Math.min(source.length, target.length);
+  let alike = 1;
+  while (alike < shortest && source.charCodeAt(alike) === target.charCodeAt(alike)) alike++;
+  // Where the name of the last directory that they share ends.
+  const fork =
+    endsName(source, alike) && endsName(target, alike) ? alike : backOverName(source, alike, 1, SLASH) - 1;
+  let up = '';
+  for (let at = fork; at < source.length - 1; at++) if (source.charCodeAt(at) === SLASH) up += '../';
+  const down = target.slice(fork + 1);
+  return down === '' ? up.slice(0, -1) : up + down;
 }
 
 export function dirname(path: string): string {
@@ -82,7 +85,8 @@ export function basename(path: string, suffix?: string): string {
 }
 
 export function extname(path: string): string {
-  return extensionOf(basename(path));
+  checkString(path, 'path');
+  return extensionOf(path, 0, SLASH);
 }
 
 export function parse(path: string): ParsedPath {

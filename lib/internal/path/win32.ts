@@ -4,7 +4,6 @@ import {
   BACKSLASH,
   backOverName,
   backOverSeparators,
-  climbAndDescend,
   collapse,
   extensionOf,
   joinParsed,
@@ -111,7 +110,7 @@ export function relative(from: string, to: string): string {
   let shared = 0;
   while (shared < source.length && source[shared].toLowerCase() === target[shared]?.toLowerCase()) shared++;
   if (shared === 0 && source.length > 0 && target.length > 0) return destination;
-  return climbAndDescend(source, target, shared, '\\');
+  return [...source.slice(shared).fill('..'), ...target.slice(shared)].join('\\');
 }
 
 export function toNamespacedPath(path: string): string {
@@ -136,7 +135,8 @@ export function basename(path: string, suffix?: string): string {
 }
 
 export function extname(path: string): string {
-  return extensionOf(basename(path));
+  checkString(path, 'path');
+  return extensionOf(path, driveLength(path), BACKSLASH);
 }
 
 export function format(pathObject: Partial<ParsedPath>): string {
