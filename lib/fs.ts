@@ -110,6 +110,7 @@ const fs = {
   ...forms('chmod', paths.chmod, 2),
   ...forms('chown', paths.chown, 3),
   ...forms('copyFile', paths.copyFile, 2),
+  ...forms('cp', (from, to, options) => copying().cp(from, to, options), 2),
   ...forms('fchmod', descriptors.fchmod, 2),
   ...forms('fchown', descriptors.fchown, 3),
   ...forms('fdatasync', descriptors.fdatasync, 1),
@@ -154,8 +155,6 @@ const fs = {
     start(plan, callback);
   },
   closeSync: syncForm(descriptors.close),
-  cp: callbackForm((from, to, options) => copying().cp(true, from, to, options), 2),
-  cpSync: syncForm((from, to, options) => copying().cp(false, from, to, options)),
   exists,
   existsSync: (path: unknown) => runSync(paths.exists(path, warnOfInvalidPath)),
   // Linux has no modes on symbolic links.

@@ -26,7 +26,7 @@ const promises = {
   chmod: promiseForm(paths.chmod),
   chown: promiseForm(paths.chown),
   copyFile: promiseForm(paths.copyFile),
-  cp: promiseForm((from, to, options) => copying().cp(true, from, to, options)),
+  cp: promiseForm((from, to, options) => copying().cp(from, to, options)),
   glob: (pattern: unknown, options?: unknown) => globbing().globAsIterator(pattern, options),
   lchmod: () => Promise.reject(ERR_METHOD_NOT_IMPLEMENTED('lchmod()')),
   lchown: promiseForm(paths.lchown),

@@ -4,7 +4,7 @@ import { join } from '../path/posix.ts';
 import { isPromise } from '../util/types.ts';
 import { noOptions, pathText, toCopyFileOptions, toPath } from './arguments.ts';
 import { namesIn } from './dirent.ts';
-import { type Plan, request, type Steps, waitFor } from './plan.ts';
+import { mayWait, type Plan, request, type Steps, waitFor } from './plan.ts';
 
 // The engine's IfExists.
 const REPLACE = 0;
@@ -33,12 +33,7 @@ function toSettings(options: Record<string, unknown>) {
 }
 
 /** Without a filter, the engine copies the whole tree in one job. */
-export function cp(
-  mayWait: boolean,
-  source: unknown,
-  destination: unknown,
-  options: unknown = noOptions,
-): Plan<void> {
+export function cp(source: unknown, destination: unknown, options: unknown = noOptions): Plan<void> {
   checkObject(options, 'options');
   const given: Record<string, unknown> = { ...options };
   const settings = toSettings(given);
@@ -49,8 +44,9 @@ export function cp(
 
   const copyIfWanted = function* (from: string, to: string, isTop: boolean): Steps<void> {
     const wanted = filter(from, to);
-    if (!mayWait && isPromise(wanted)) throw ERR_INVALID_RETURN_VALUE('boolean', 'filter', wanted);
-    if (!(mayWait ? yield* waitFor(wanted) : wanted)) return;
+    const waits = yield* mayWait();
+    if (!waits && isPromise(wanted)) throw ERR_INVALID_RETURN_VALUE('boolean', 'filter', wanted);
+    if (!(waits ? yield* waitFor(wanted) : wanted)) return;
 
     if (isTop) yield* request('prepareCopy', [from, to, settings]);
     const directory = yield* request('copyEntry', [from, to, settings]);

@@ -5,6 +5,7 @@ import { checkBytes, checkInt32, checkInteger, toFileMode } from '../check.ts';
 import { ERR_INVALID_ARG_TYPE, ERR_INVALID_ARG_VALUE, ERR_OUT_OF_RANGE } from '../errors/common.ts';
 import {
   bytesOf,
+  type Options,
   toCreationMode,
   toFd,
   toOpenFlags,
@@ -13,7 +14,7 @@ import {
   toSeconds,
   toSize,
 } from './arguments.ts';
-import { known, type Plan, request } from './plan.ts';
+import { abortable, known, type Plan, request } from './plan.ts';
 import { statsTaker } from './stats.ts';
 
 export const open = (path: unknown, flags?: unknown, mode?: unknown) =>
@@ -21,7 +22,8 @@ export const open = (path: unknown, flags?: unknown, mode?: unknown) =>
 export const close = (fd: unknown) => request('close', [toFd(fd)]);
 export const fsync = (fd: unknown) => request('fsync', [toFd(fd)]);
 export const fdatasync = (fd: unknown) => request('fdatasync', [toFd(fd)]);
-export const fstat = (fd: unknown, options?: unknown) => request('fstat', [toFd(fd)], statsTaker(options));
+export const fstat = (fd: unknown, options?: unknown) =>
+  abortable(request('fstat', [toFd(fd)], statsTaker(options)), (options as Options | undefined)?.signal);
 
 export function ftruncate(fd: unknown, size?: unknown) {
   const length = toSize(size);
@@ -117,8 +119,8 @@ export function readIntoGiven(fd: unknown, buffer: unknown, ...rest: unknown[]):
 
 /** Text as the engine takes it: a string only if that means UTF-8. */
 export function encodeText(text: string, encoding: unknown): string | Buffer {
-  const known = findEncoding(encoding) ?? 'utf8';
-  return known === 'utf8' ? text : Buffer.from(text, known);
+  const name = findEncoding(encoding) ?? 'utf8';
+  return name === 'utf8' ? text : Buffer.from(text, name);
 }
 
 /** Takes (buffer, offset, length, position), (buffer, options) or (string, position, encoding). */

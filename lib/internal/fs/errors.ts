@@ -1,5 +1,4 @@
 import { setErrorFactory } from 'binding:fs';
-import { AbortError } from '../errors/common.ts';
 import { defineError } from '../errors/define.ts';
 import { errnoNamed, systemError } from '../errors/system.ts';
 import { systemReport } from '../errors/system-report.ts';
@@ -15,10 +14,6 @@ export const ERR_FS_FILE_TOO_LARGE = defineError(
   RangeError,
   (size: number) => `File size (${size}) is greater than 2 GiB`,
 );
-
-export function checkNotAborted(signal: AbortSignal | undefined): void {
-  if (signal?.aborted) throw new AbortError(undefined, { cause: signal.reason });
-}
 
 /** An operation that Eddy itself refused. As in Node, its errno is positive. */
 function refusal(

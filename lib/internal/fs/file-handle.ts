@@ -8,7 +8,7 @@ import { emitWarning } from '../process/warning.ts';
 import { allowTransfer } from '../web/cloneable.ts';
 import { noOptions, type Path, pathText } from './arguments.ts';
 import * as descriptors from './descriptors.ts';
-import { abortable, type Plan, run, runSync } from './plan.ts';
+import { type Plan, run, runSync } from './plan.ts';
 import type { ReadStream, WriteStream } from './streams.ts';
 import { readFile, writeFileFrom } from './whole-file.ts';
 
@@ -165,8 +165,8 @@ export class FileHandle extends EventEmitter {
   sync() {
     return FileHandle.#use(this, 'fsync', descriptors.fsync);
   }
-  stat(options?: { signal?: AbortSignal }) {
-    return FileHandle.#use(this, 'fstat', (fd) => abortable(descriptors.fstat(fd, options), options?.signal));
+  stat(options?: unknown) {
+    return FileHandle.#use(this, 'fstat', (fd) => descriptors.fstat(fd, options));
   }
   truncate(size?: unknown) {
     return FileHandle.#use(this, 'ftruncate', (fd) => descriptors.ftruncate(fd, size));

@@ -1,5 +1,5 @@
 import type { Minimatch } from 'minimatch';
-import { checkBoolean, checkObject, checkString, checkStringArray } from '../check.ts';
+import { checkBoolean, checkInteger, checkObject, checkString, checkStringArray } from '../check.ts';
 import { ERR_INVALID_ARG_TYPE } from '../errors/common.ts';
 import { basename, dirname, isAbsolute, join, relative, resolve } from '../path/posix.ts';
 import { noOptions, pathText, toPath } from './arguments.ts';
@@ -11,7 +11,7 @@ import { takeStats } from './stats.ts';
 /** A literal name, a matcher for one name, or a symbol for `**`. */
 type Segment = Minimatch['set'][number][number];
 /** `deep` says that a `**` led to the entry. */
-type Exclusion = (path: string, entry: Dirent<string>, deep: boolean) => unknown;
+type Exclusion = (place: Place, deep: boolean) => unknown;
 type Match = string | Dirent<string>;
 
 /** What is left of a pattern. Null means that it has matched. */
@@ -43,6 +43,7 @@ class Search {
   readonly #cwd: string;
   readonly #withFileTypes: boolean;
   readonly #followSymlinks: boolean;
+  readonly #maxDepth: number;
   readonly #excluded: Exclusion;
   readonly #starts: Segment[][];
   readonly #places: Place[] = [];
@@ -50,8 +51,17 @@ class Search {
 
   constructor(pattern: unknown, options: unknown = noOptions) {
     checkObject(options, 'options');
-    const { cwd, exclude, withFileTypes, followSymlinks = false } = options as Record<string, unknown>;
+    const {
+      cwd,
+      exclude,
+      withFileTypes,
+      followSymlinks = false,
+      maxDepth,
+    } = options as Record<string, unknown>;
     checkBoolean(followSymlinks, 'options.followSymlinks');
+    const depth = maxDepth ?? Infinity;
+    if (depth !== Infinity) checkInteger(depth, 'options.maxDepth', 0);
+    this.#maxDepth = depth as number;
     this.#cwd = cwd === undefined || cwd === null ? '.' : pathText(toPath(cwd, 'options.cwd'));
     this.#withFileTypes = Boolean(withFileTypes);
     this.#followSymlinks = followSymlinks;
@@ -65,8 +75,8 @@ class Search {
     if (exclude === undefined || exclude === null) return () => false;
     if (typeof exclude === 'function') {
       // Under `**`, Node shows the function both names and paths, and programs test for either.
-      if (this.#withFileTypes) return (_path, entry) => exclude(entry);
-      return (path, { name }, deep) => (deep && path !== name && exclude(name)) || exclude(path);
+      if (this.#withFileTypes) return ({ entry }) => exclude(entry);
+      return ({ path, entry: { name } }, deep) => (deep && path !== name && exclude(name)) || exclude(path);
     }
     if (!Array.isArray(exclude))
       throw ERR_INVALID_ARG_TYPE('options.exclude', ['string[]', 'function'], exclude);
@@ -75,12 +85,12 @@ class Search {
       absolute: isAbsolute(text),
       glob: compileGlob(text.replace(/^\.\//, '')),
     }));
-    return (path, entry, deep) => {
+    return ({ path, entry, rests }, deep) => {
+      const underGlobstar = deep || rests.values().some((rest) => typeof rest?.segment === 'symbol');
       const full = resolve(this.#cwd, path);
-
       const near = isAbsolute(path) ? relative(this.#cwd, full) : path;
       return matchers.some(({ absolute, glob }) => {
-        const slash = entry.isDirectory() && (deep || glob.pattern.endsWith('/')) ? '/' : '';
+        const slash = entry.isDirectory() && (underGlobstar || glob.pattern.endsWith('/')) ? '/' : '';
         return glob.match((absolute ? full : near) + slash);
       });
     };
@@ -88,6 +98,15 @@ class Search {
 
   #locate(path: string): string {
     return isAbsolute(path) ? path : join(this.#cwd, path);
+  }
+
+  /** How a path stands to the greatest depth. A directory above `cwd` may be too far, yet lead back. */
+  #range(path: string): 'within' | 'above' | 'beyond' {
+    if (this.#maxDepth === Infinity) return 'within';
+    const near = isAbsolute(path) ? relative(this.#cwd, path) : path;
+    const depth = near === '' || near === '.' ? 0 : near.split('/').length;
+    if (depth <= this.#maxDepth) return 'within';
+    return basename(near) === '..' ? 'above' : 'beyond';
   }
 
   *#entryAt(path: string): Steps<Dirent<string> | undefined> {
@@ -165,7 +184,7 @@ class Search {
       }
     }
     for (const place of [...reached.values()].reverse()) {
-      if (!this.#excluded(place.path, place.entry, deep)) this.#places.push(place);
+      if (!this.#excluded(place, deep)) this.#places.push(place);
     }
     return rests.has(null);
   }
@@ -176,8 +195,11 @@ class Search {
     const matches: Match[] = [];
     while (matches.length < limit && this.#places.length > 0) {
       const place = this.#places.pop()!;
+      const range = this.#range(place.path);
+      if (range === 'beyond') continue;
       const isLeaf = place.rests.size === 1 && place.rests.has(null);
-      if (!(isLeaf || (yield* this.#visit(place))) || this.#reported.has(place.path)) continue;
+      if (!(isLeaf || (yield* this.#visit(place))) || range === 'above' || this.#reported.has(place.path))
+        continue;
       this.#reported.add(place.path);
       matches.push(this.#withFileTypes ? place.entry : place.path);
     }

@@ -1,5 +1,13 @@
 // Operations on paths and directories.
-import { checkBoolean, checkInt32, checkObject, checkOneOf, checkUint32, toFileMode } from '../check.ts';
+import {
+  checkBoolean,
+  checkInt32,
+  checkObject,
+  checkOneOf,
+  checkUint32,
+  toFileMode,
+  toFlag,
+} from '../check.ts';
 import { ERR_INVALID_ARG_VALUE } from '../errors/common.ts';
 import { basename, dirname, join, resolve } from '../path/posix.ts';
 import { emitWarning } from '../process/warning.ts';
@@ -8,6 +16,7 @@ import {
   type Encoding,
   type Name,
   noOptions,
+  type Options,
   type Path,
   pathText,
   rawName,
@@ -66,10 +75,7 @@ export function exists(path: unknown, onWrongType?: () => void): Plan<boolean> {
 
 function status(name: 'stat' | 'lstat', path: unknown, options: unknown): Plan<AnyStats | undefined> {
   const take = statsTaker(options);
-  const { throwIfNoEntry, signal } = (options ?? noOptions) as {
-    throwIfNoEntry?: unknown;
-    signal?: AbortSignal;
-  };
+  const { throwIfNoEntry, signal } = (options ?? noOptions) as Options;
   const plan =
     throwIfNoEntry === false
       ? request('statIfPresent', [toPath(path), name === 'stat'], (found) => found && take())
@@ -135,12 +141,12 @@ function direntsInTree(listing: Listing, root: Path, encoding: Encoding): Dirent
 export function readdir(path: unknown, options?: unknown): Plan<Name[] | Dirent[]> {
   const { encoding, recursive, withFileTypes } = toOptions(options);
   const root = toPath(path);
-  checkBoolean(recursive ?? false, 'options.recursive');
+  const isRecursive = toFlag(recursive, 'options.recursive');
   const finish = (listing: Listing) =>
     withFileTypes
-      ? (recursive ? direntsInTree : direntsIn)(listing, root, encoding)
+      ? (isRecursive ? direntsInTree : direntsIn)(listing, root, encoding)
       : namesIn(listing, encoding);
-  return recursive ? request('listTree', [root, true], finish) : request('list', [root], finish);
+  return isRecursive ? request('listTree', [root, true], finish) : request('list', [root], finish);
 }
 
 export function mkdir(path: unknown, options?: unknown): Plan<unknown> {

@@ -2,13 +2,16 @@
 // The three forms of Node's interface are three ways to carry out a plan.
 import * as native from 'binding:fs';
 import { checkFunction } from '../check.ts';
+import { abortErrorOf } from '../events/abort-listener.ts';
 import { nextTick } from '../process/tick.ts';
-import { checkNotAborted } from './errors.ts';
+import './errors.ts'; // It words the engine's failures.
 
 export type Done<T> = (error: Error | null, value?: T) => void;
 
-/** A generator may also wait for a promise, unless it is run synchronously. */
-export type Steps<T> = Generator<Request<unknown> | Promise<unknown>, T, unknown>;
+const MAY_WAIT = Symbol('may wait');
+
+/** A generator may also wait for a promise, unless it is run synchronously, and ask which is the case. */
+export type Steps<T> = Generator<Request<unknown> | Promise<unknown> | typeof MAY_WAIT, T, unknown>;
 export type Plan<T> = Request<T> | Steps<T>;
 
 type Native = typeof native;
@@ -53,6 +56,11 @@ export function* known<T>(value: T): Steps<T> {
   return value;
 }
 
+/** False in the synchronous form. */
+export function* mayWait(): Steps<boolean> {
+  return (yield MAY_WAIT) as boolean;
+}
+
 export function* waitFor<T>(promise: T | Promise<T>): Steps<T> {
   return (yield Promise.resolve(promise)) as T;
 }
@@ -67,10 +75,15 @@ export function* attempt<T>(plan: Plan<T>): Steps<T | undefined> {
   }
 }
 
+/** The synchronous form pays no heed to a signal. */
+export function* stopIfAborted(signal: AbortSignal | undefined): Steps<void> {
+  if (signal?.aborted && (yield* mayWait())) throw abortErrorOf(signal);
+}
+
 function* unlessAborted<T>(plan: Plan<T>, signal: AbortSignal): Steps<T> {
-  checkNotAborted(signal);
+  yield* stopIfAborted(signal);
   const value = yield* plan;
-  checkNotAborted(signal);
+  yield* stopIfAborted(signal);
   return value;
 }
 
@@ -78,23 +91,25 @@ export function abortable<T>(plan: Plan<T>, signal: AbortSignal | undefined): Pl
   return signal ? unlessAborted(plan, signal) : plan;
 }
 
-export function runSync<T>(plan: Plan<T>): T {
-  if (plan instanceof Request) {
-    const answer = calls.get(plan.name)!.blocking(...plan.args);
-    return plan.finish ? plan.finish(answer) : (answer as T);
-  }
-  let step = plan.next();
+function runStepsSync<T>(steps: Steps<T>): T {
+  let step = steps.next();
   while (!step.done) {
     let value: unknown;
     try {
-      value = runSync(step.value as Request<unknown>);
+      value = step.value === MAY_WAIT ? false : runSync(step.value as Request<unknown>);
     } catch (error) {
-      step = plan.throw(error);
+      step = steps.throw(error);
       continue;
     }
-    step = plan.next(value);
+    step = steps.next(value);
   }
   return step.value;
+}
+
+export function runSync<T>(plan: Plan<T>): T {
+  if (!(plan instanceof Request)) return runStepsSync(plan);
+  const answer = calls.get(plan.name)!.blocking(...plan.args);
+  return plan.finish ? plan.finish(answer) : (answer as T);
 }
 
 function startRequest<T>({ name, args, finish }: Request<T>, done: Done<T>): void {
@@ -117,8 +132,9 @@ function startSteps<T>(steps: Steps<T>, done: Done<T>): void {
   function resume(failed: boolean, input: unknown, fromLoop: boolean): void {
     let outcome: Parameters<Done<T>>;
     try {
-      const step = failed ? steps.throw(input) : steps.next(input);
-      if (!step.done) return void perform(step.value);
+      let step = failed ? steps.throw(input) : steps.next(input);
+      for (; !step.done; step = steps.next(true))
+        if (step.value !== MAY_WAIT) return void perform(step.value);
       outcome = step.value === undefined ? [null] : [null, step.value];
     } catch (error) {
       outcome = [(error as Error) || new Error('The operation failed', { cause: error })];

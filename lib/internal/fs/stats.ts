@@ -44,7 +44,7 @@ class StatsBase<N extends Numeric> {
   }
 
   _checkModeProperty(type: number): boolean {
-    return (Number(this.mode) & 0o170000) === type;
+    return (Number(this.mode) & constants.S_IFMT) === type;
   }
   isDirectory(): boolean {
     return this._checkModeProperty(constants.S_IFDIR);
@@ -71,6 +71,7 @@ class StatsBase<N extends Numeric> {
 exposeMethods(StatsBase.prototype);
 
 const milliseconds = (fields: ArrayLike<number>, at: number) => fields[at] * 1000 + fields[at + 1] / 1e6;
+const nanoseconds = (fields: ArrayLike<bigint>, at: number) => fields[at] * 1_000_000_000n + fields[at + 1];
 
 export class Stats extends StatsBase<number> {
   // A double cannot hold these exactly along with the seconds.
@@ -106,11 +107,16 @@ export class BigIntStats extends StatsBase<bigint> {
 
   constructor(fields: ArrayLike<bigint>) {
     super(fields);
-    const times = [ACCESSED, MODIFIED, CHANGED, CREATED].map(
-      (at) => fields[at] * 1_000_000_000n + fields[at + 1],
-    );
-    [this.atimeMs, this.mtimeMs, this.ctimeMs, this.birthtimeMs] = times.map((time) => time / 1_000_000n);
-    [this.atimeNs, this.mtimeNs, this.ctimeNs, this.birthtimeNs] = times;
+    const [accessed, modified] = [nanoseconds(fields, ACCESSED), nanoseconds(fields, MODIFIED)];
+    const [changed, created] = [nanoseconds(fields, CHANGED), nanoseconds(fields, CREATED)];
+    this.atimeMs = accessed / 1_000_000n;
+    this.mtimeMs = modified / 1_000_000n;
+    this.ctimeMs = changed / 1_000_000n;
+    this.birthtimeMs = created / 1_000_000n;
+    this.atimeNs = accessed;
+    this.mtimeNs = modified;
+    this.ctimeNs = changed;
+    this.birthtimeNs = created;
   }
 }
 
@@ -127,9 +133,9 @@ function defineOnDemand<T extends object>(prototype: T, key: string, compute: (s
   Object.defineProperty(prototype, key, { get, set, enumerable: true, configurable: true });
 }
 
-function toInstant(nanoseconds: bigint): unknown {
+function toInstant(sinceEpoch: bigint): unknown {
   if (!globalThis.Temporal) throw ERR_NOT_IMPLEMENTED('Temporal');
-  return new Temporal.Instant(nanoseconds);
+  return new Temporal.Instant(sinceEpoch);
 }
 
 for (const name of timeNames) {
@@ -142,17 +148,7 @@ for (const name of timeNames) {
 
 /** The deprecated public constructor, which takes the fields one by one and the times in milliseconds. */
 export function statsFromFields(...fields: number[]): Stats {
-  const stats = new Stats([
-    ...Array.from({ length: ACCESSED }, (_, at) => fields[at]),
-    0,
-    0,
-    0,
-    0,
-    0,
-    0,
-    0,
-    0,
-  ]);
+  const stats = new Stats(Array.from(statNumbers, (_, at) => (at < ACCESSED ? fields[at] : 0)));
   [stats.atimeMs, stats.mtimeMs, stats.ctimeMs, stats.birthtimeMs] = fields.slice(ACCESSED);
   return stats;
 }

@@ -1,5 +1,5 @@
 import { createWatch, type FileWatch, setOnChange, setOnError, setShouldSkip } from 'binding:fs_watch';
-import { checkAbortSignal, checkBoolean, checkInteger, checkObject, checkOneOf } from '../check.ts';
+import { checkAbortSignal, checkBoolean, checkInteger, checkObject, checkOneOf, toFlag } from '../check.ts';
 import { ERR_INVALID_ARG_TYPE, ERR_INVALID_ARG_VALUE } from '../errors/common.ts';
 import { defineError } from '../errors/define.ts';
 import { abortErrorOf, addAbortListener } from '../events/abort-listener.ts';
@@ -17,7 +17,7 @@ import {
   toOptions,
   toPath,
 } from './arguments.ts';
-import { checkNotAborted } from './errors.ts';
+import './errors.ts'; // It words the engine's failures.
 import { compileGlob } from './glob-pattern.ts';
 
 const ERR_FS_WATCH_QUEUE_OVERFLOW = defineError(
@@ -59,14 +59,14 @@ class FSWatcher extends EventEmitter {
     { encoding, persistent = true, recursive, ignore, signal, throwIfNoEntry }: Options,
   ) {
     super();
-    checkBoolean(recursive ?? false, 'options.recursive');
+    const isRecursive = toFlag(recursive, 'options.recursive');
     this.#encoding = encoding;
     this.#ignores = toIgnoreRule(ignore);
     const handle = (this.#handle = createWatch());
     handle.owner = this;
     handle.setReferenced(Boolean(persistent));
     try {
-      handle.start(path, recursive === true, this.#ignores !== undefined);
+      handle.start(path, isRecursive, this.#ignores !== undefined);
     } catch (error) {
       if (throwIfNoEntry !== false || (error as NodeJS.ErrnoException).code !== 'ENOENT') throw error;
     }
@@ -139,7 +139,7 @@ export async function* watchAsIterator(path: unknown, options: unknown = noOptio
   checkOneOf(overflow, 'options.overflow', ['ignore', 'error', 'throw']);
   checkAbortSignal(signal, 'options.signal');
   const settings = toOptions(options);
-  checkNotAborted(signal);
+  if (signal?.aborted) throw abortErrorOf(signal);
 
   const queue: { eventType: string; filename: Name | null }[] = [];
   let failure: Error | undefined;
@@ -159,7 +159,7 @@ export async function* watchAsIterator(path: unknown, options: unknown = noOptio
   });
   try {
     for (;;) {
-      checkNotAborted(signal);
+      if (signal?.aborted) throw abortErrorOf(signal);
       if (failure) throw failure;
       if (queue.length > 0) yield queue.shift()!;
       else await new Promise<void>((resolve) => (wake = resolve));

@@ -1,6 +1,6 @@
 // Reading and writing a file in one go.
 import { Buffer, FastBuffer } from '../buffer/buffer.ts';
-import { checkBoolean, checkBytes } from '../check.ts';
+import { checkBytes, toFlag } from '../check.ts';
 import { ERR_INVALID_ARG_TYPE, ERR_INVALID_ARG_VALUE } from '../errors/common.ts';
 import {
   bytesOf,
@@ -13,9 +13,7 @@ import {
   toPath,
 } from './arguments.ts';
 import { encodeText } from './descriptors.ts';
-import { checkNotAborted } from './errors.ts';
-
-import { abortable, attempt, type Plan, request, type Steps, waitFor } from './plan.ts';
+import { abortable, attempt, type Plan, request, type Steps, stopIfAborted, waitFor } from './plan.ts';
 import { takeStats } from './stats.ts';
 
 // How much is written between two looks at an abort signal.
@@ -99,7 +97,7 @@ function* writePiece(
   if (!signal) return yield* request('writeAll', [fd, data]);
   const bytes = typeof data === 'string' ? Buffer.from(data) : bytesOf(data);
   for (let at = 0; at < bytes.length; at += ABORTABLE_PIECE) {
-    checkNotAborted(signal);
+    yield* stopIfAborted(signal);
     yield* request('writeAll', [fd, bytes.subarray(at, at + ABORTABLE_PIECE)]);
   }
 }
@@ -110,7 +108,7 @@ function* writeSource(fd: number, source: Source, { encoding, signal }: Options)
   })();
   try {
     for (let step = yield* waitFor(pieces.next()); !step.done; step = yield* waitFor(pieces.next())) {
-      checkNotAborted(signal);
+      yield* stopIfAborted(signal);
       const { value } = step;
       const isPlain = typeof value === 'string' || ArrayBuffer.isView(value);
       yield* writePiece(fd, isPlain ? toData(value, encoding) : Buffer.from(value as number[]), signal);
@@ -124,8 +122,7 @@ function writer(defaultFlag: string, takesSources: boolean) {
   return (file: unknown, data: unknown, given?: unknown): Plan<void> => {
     const options = toOptions(given);
     const { signal } = options;
-    const flush = options.flush ?? false;
-    checkBoolean(flush, 'options.flush');
+    const flush = toFlag(options.flush, 'options.flush');
     const content = takesSources && isSource(data) ? data : toData(data, options.encoding);
     const flags = toOpenFlags(options.flag || defaultFlag);
     const mode = toCreationMode(options.mode);

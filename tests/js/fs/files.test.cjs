@@ -129,6 +129,15 @@ test('an aborted write leaves the file alone', async (t) => {
   assert.equal(fs.readFileSync(file, 'utf8'), 'kept');
 });
 
+test('a signal stops only the asynchronous forms', async (t) => {
+  const file = `${t.tempDir()}/data`;
+  const signal = AbortSignal.abort();
+  fs.writeFileSync(file, 'kept', { signal });
+  assert.equal(fs.readFileSync(file, { encoding: 'utf8', signal }), 'kept');
+  assert.equal(fs.statSync(file, { signal }).size, 4);
+  await assert.rejects(promisify(fs.fstat)(1, { signal }), { name: 'AbortError' });
+});
+
 test('a failing source is reported, and its file closed', async (t) => {
   const file = `${t.tempDir()}/partial`;
   async function* source() {

@@ -1,16 +1,12 @@
 'use strict';
 const assert = require('node:assert/strict');
 const fs = require('node:fs');
-const path = require('node:path');
 const { promisify } = require('node:util');
 const { test } = require('../harness.cjs');
 
 function tree(t) {
-  const cwd = t.tempDir();
-  for (const file of ['a/f.js', 'a/b/f.js', 'a/b/g.ts', 'a/.hidden/f.js', 'top.js']) {
-    fs.mkdirSync(path.dirname(`${cwd}/${file}`), { recursive: true });
-    fs.writeFileSync(`${cwd}/${file}`, '');
-  }
+  const files = ['a/f.js', 'a/b/f.js', 'a/b/g.ts', 'a/.hidden/f.js', 'top.js'];
+  const cwd = t.tempDir(Object.fromEntries(files.map((file) => [file, ''])));
   fs.symlinkSync('b', `${cwd}/a/link`);
   return cwd;
 }
@@ -25,6 +21,9 @@ for (const [pattern, options, expected] of [
   [['*.js', 'top.*', 'absent/*'], {}, 'top.js'],
   ['**/*.js', { exclude: ['**/b/**'] }, 'a/f.js top.js'],
   ['**/*.js', { exclude: (name) => name === 'b' }, 'a/f.js top.js'],
+  ['a/b/**', { exclude: ['a/b/**'] }, ''],
+  ['**', { maxDepth: 1 }, '. a top.js'],
+  ['a/b/f.js', { maxDepth: 2 }, ''],
   ['**/*.ts', { followSymlinks: true }, 'a/b/g.ts a/link/g.ts'],
 ]) {
   test(`${pattern} with {${Object.keys(options)}} matches the same in every form`, async (t) => {
@@ -42,6 +41,7 @@ for (const [pattern, options, expected] of [
 test('an absolute pattern gives absolute paths, or typed entries', (t) => {
   const cwd = tree(t);
   assert.deepEqual(fs.globSync(`${cwd}/*.js`), [`${cwd}/top.js`]);
+  assert.deepEqual(fs.globSync(`${cwd}/**/f.js`, { cwd, maxDepth: 2 }), [`${cwd}/a/f.js`]);
   const [entry] = fs.globSync('a/l*', { cwd, withFileTypes: true });
   assert.deepEqual([entry.parentPath, entry.name, entry.isSymbolicLink()], [`${cwd}/a`, 'link', true]);
 });
