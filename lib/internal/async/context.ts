@@ -2,9 +2,11 @@
 // Timers, ticks and I/O save it when they start and restore it when they call back.
 import { extras } from 'binding:tasks';
 
-/** An immutable list with at most one entry for each storage. The root context is undefined. */
-export type Context =
-  { readonly storage: object; readonly store: unknown; readonly rest: Context } | undefined;
+/**
+ * A list with at most one entry for each storage. The root context is undefined. Contexts share their tails, so an
+ * entry changes only when its storage is disabled, which empties it.
+ */
+export type Context = { storage: object | undefined; store: unknown; readonly rest: Context } | undefined;
 
 export const {
   getContinuationPreservedEmbedderData: currentContext,

@@ -9,6 +9,12 @@ function without(context: Context, storage: object): Context {
   return rest === context.rest ? context : { storage: context.storage, store: context.store, rest };
 }
 
+function entryOf(storage: object): Context {
+  let entry = currentContext();
+  while (entry !== undefined && entry.storage !== storage) entry = entry.rest;
+  return entry;
+}
+
 export class AsyncLocalStorage<Store = unknown> {
   #defaultValue: Store | undefined;
   #name: string;
@@ -33,18 +39,19 @@ export class AsyncLocalStorage<Store = unknown> {
   }
 
   getStore(): Store | undefined {
-    for (let entry = currentContext(); entry !== undefined; entry = entry.rest) {
-      if (entry.storage === this) return entry.store as Store;
-    }
-    return this.#defaultValue;
+    const entry = entryOf(this);
+    return entry === undefined ? this.#defaultValue : (entry.store as Store);
   }
 
   enterWith(store: Store | undefined): void {
     setContext({ storage: this, store, rest: without(currentContext(), this) });
   }
 
+  /** Callbacks that are already scheduled in this context lose the store too. */
   disable(): void {
+    const entry = entryOf(this);
     setContext(without(currentContext(), this));
+    if (entry !== undefined) entry.storage = entry.store = undefined;
   }
 
   run<Args extends unknown[], Result>(
@@ -53,8 +60,9 @@ export class AsyncLocalStorage<Store = unknown> {
     ...args: Args
   ): Result {
     checkFunction(body, 'callback');
-    const outer = currentContext();
     const outerStore = this.getStore();
+    if (Object.is(store, outerStore)) return Reflect.apply(body, null, args) as Result;
+    const outer = currentContext();
     this.enterWith(store);
     const inner = currentContext();
     try {
