@@ -1,19 +1,34 @@
-import { checkInteger, checkNumber, checkObject } from '../check.ts';
-import { ERR_INVALID_ARG_TYPE, ERR_INVALID_THIS, ERR_OUT_OF_RANGE, unbuilt } from '../errors/common.ts';
+import { checkInteger, checkNumber, checkObject, toFlag } from '../check.ts';
+import {
+  ERR_INVALID_ARG_TYPE,
+  ERR_INVALID_THIS,
+  ERR_NOT_IMPLEMENTED,
+  ERR_OUT_OF_RANGE,
+  unbuilt,
+} from '../errors/common.ts';
 import { now } from '../timers/clock.ts';
 import { clearTimeout, setInterval, type Timeout } from '../timers/timeout.ts';
 import { kInspect } from '../util/interface.ts';
+import { kClone } from '../web/cloneable.ts';
 import { Distribution } from './distribution.ts';
 import { INTERNAL, requireInternal, showAs } from './entry.ts';
+import { Trend } from './trend.ts';
 
 const INT64_MAX = 2n ** 63n - 1n;
 
-const distributions = new WeakMap<object, Distribution>();
+interface State {
+  readonly distribution: Distribution;
+  readonly trend: Trend;
+  resets: number;
+}
 
-function dataOf(histogram: object): Distribution {
-  const data = distributions.get(histogram);
-  if (data === undefined) throw ERR_INVALID_THIS('Histogram');
-  return data;
+let stateOf: (histogram: object) => State;
+
+const dataOf = (histogram: object) => stateOf(histogram).distribution;
+
+function record(histogram: object, value: number): void {
+  const { distribution, trend } = stateOf(histogram);
+  if (distribution.record(value)) trend.record(value);
 }
 
 export const nanosecondsSince = (start: number) => Math.max(Math.round((now() - start) * 1e6), 1);
@@ -26,9 +41,22 @@ function toCount(value: unknown, name: string, min: number): number {
 }
 
 class Histogram {
-  constructor(key: unknown = undefined, data: Distribution | undefined = undefined) {
+  readonly #state: State;
+
+  static {
+    stateOf = (histogram) => {
+      if (!(#state in Object(histogram))) throw ERR_INVALID_THIS('Histogram');
+      return (histogram as Histogram).#state;
+    };
+  }
+
+  constructor(
+    key: unknown = undefined,
+    distribution: Distribution | undefined = undefined,
+    trend = new Trend(),
+  ) {
     requireInternal(key);
-    distributions.set(this, data!);
+    this.#state = { distribution: distribution!, trend, resets: 0 };
   }
 
   get count(): number {
@@ -40,7 +68,7 @@ class Histogram {
   }
 
   get min(): number {
-    return Number(this.minBigInt);
+    return dataOf(this).min ?? Number(INT64_MAX);
   }
 
   get minBigInt(): bigint {
@@ -79,6 +107,22 @@ class Histogram {
     return this.count < 4 ? 0 : dataOf(this).moment(4) / this.stddev ** 4 - 3 || 0;
   }
 
+  get ewmaMean(): number {
+    return stateOf(this).trend.mean;
+  }
+
+  get ewmaStddev(): number {
+    return Math.sqrt(stateOf(this).trend.variance);
+  }
+
+  get ewmaErrorRate(): number {
+    return stateOf(this).trend.errorRate;
+  }
+
+  get resetCount(): number {
+    return stateOf(this).resets;
+  }
+
   percentile(percentile: number): number {
     const data = dataOf(this);
     checkNumber(percentile, 'percentile');
@@ -100,22 +144,27 @@ class Histogram {
   }
 
   reset(): void {
-    dataOf(this).reset();
+    const state = stateOf(this);
+    state.distribution.reset();
+    state.trend.reset();
+    state.resets++;
   }
 
   toJSON(): object {
     const { count, min, max, mean, exceeds, stddev, skewness, kurtosis } = this;
+    const { ewmaMean, ewmaStddev, ewmaErrorRate } = this;
+    const summary = { count, min, max, mean, exceeds, stddev, skewness, kurtosis };
     return {
-      count,
-      min,
-      max,
-      mean,
-      exceeds,
-      stddev,
-      skewness,
-      kurtosis,
+      ...summary,
+      ewmaMean,
+      ewmaStddev,
+      ewmaErrorRate,
       percentiles: Object.fromEntries(this.percentiles),
     };
+  }
+
+  [kClone](): never {
+    throw ERR_NOT_IMPLEMENTED('Cloning a histogram');
   }
 
   [kInspect](depth: number, options: object): unknown {
@@ -144,12 +193,12 @@ export class RecordableHistogram extends Histogram {
   #previous: number | undefined;
 
   record(val: number | bigint): void {
-    dataOf(this).record(toCount(val, 'val', 1));
+    record(this, toCount(val, 'val', 0));
   }
 
   /** Records the nanoseconds since the previous call. */
   recordDelta(): void {
-    if (this.#previous !== undefined) dataOf(this).record(nanosecondsSince(this.#previous));
+    if (this.#previous !== undefined) record(this, nanosecondsSince(this.#previous));
     this.#previous = now();
   }
 
@@ -179,7 +228,7 @@ class ELDHistogram extends Histogram {
     if (this.#timer !== undefined) return false;
     let previous: number | undefined;
     this.#timer = setInterval(() => {
-      if (previous !== undefined) dataOf(this).record(nanosecondsSince(previous));
+      if (previous !== undefined) record(this, nanosecondsSince(previous));
       previous = now();
     }, this.#resolution).unref();
     return true;
@@ -197,20 +246,26 @@ class ELDHistogram extends Histogram {
   }
 }
 
-export function createHistogram(
-  options: { lowest?: unknown; highest?: unknown; figures?: unknown } = {},
-): RecordableHistogram {
+export function createHistogram(options: Record<string, unknown> = {}): RecordableHistogram {
   checkObject(options, 'options');
-  const { lowest = 1, highest = Number.MAX_SAFE_INTEGER, figures = 3 } = options;
+  const { lowest = 1, highest = Number.MAX_SAFE_INTEGER, figures = 3, halfLife = 0, threshold = 0 } = options;
   const low = toCount(lowest, 'options.lowest', 1);
   const high = toCount(highest, 'options.highest', 2 * low);
   checkInteger(figures, 'options.figures', 1, 5);
-  return new RecordableHistogram(INTERNAL, new Distribution(low, high, figures));
+  checkNumber(halfLife, 'options.halfLife', 0);
+  checkNumber(threshold, 'options.threshold', 0);
+  return new RecordableHistogram(
+    INTERNAL,
+    new Distribution(low, high, figures),
+    new Trend(halfLife, threshold),
+  );
 }
 
-export function monitorEventLoopDelay(options: { resolution?: unknown } = {}): ELDHistogram {
+export function monitorEventLoopDelay(options: Record<string, unknown> = {}): ELDHistogram {
   checkObject(options, 'options');
   const { resolution = 10 } = options;
   checkInteger(resolution, 'options.resolution', 1);
+  if (toFlag(options.samplePerIteration, 'options.samplePerIteration'))
+    throw ERR_NOT_IMPLEMENTED('options.samplePerIteration');
   return new ELDHistogram(INTERNAL, Math.min(resolution, 2 ** 31 - 1));
 }

@@ -1,8 +1,8 @@
 'use strict';
 const assert = require('node:assert');
 const { createHistogram, eventLoopUtilization, monitorEventLoopDelay, timerify } = require('node:perf_hooks');
-const { setTimeout: sleep } = require('node:timers/promises');
-const { run, test } = require('../harness.cjs');
+const { setImmediate: turn } = require('node:timers/promises');
+const { run, seeded, test } = require('../harness.cjs');
 
 function nextEntries(type) {
   return new Promise((resolve) => {
@@ -44,14 +44,39 @@ test('a histogram keeps three significant figures', () => {
   assert.deepStrictEqual([...percentiles].flat(), [0, 5, 50, 100, 75, 1_233_920, 100, 1_233_920]);
 });
 
+test('every percentile is within a thousandth of the true one', () => {
+  const random = seeded(11);
+  const values = Array.from({ length: 1000 }, () => random(1000) * 2 ** random(40));
+  const histogram = createHistogram();
+  for (const value of values) histogram.record(value);
+  values.sort((a, b) => a - b);
+  for (let percent = 1; percent <= 100; percent++) {
+    const [found, exact] = [histogram.percentile(percent), values[10 * percent - 1]];
+    assert.ok(found >= exact && found <= exact * 1.001, `${found} for ${exact}`);
+  }
+});
+
+test('a histogram takes zero, follows a trend and counts its resets', () => {
+  const histogram = createHistogram({ halfLife: 1, threshold: 3 });
+  for (const value of [0, 8]) histogram.record(value);
+  assert.partialDeepStrictEqual(histogram.toJSON(), {
+    min: 0,
+    ewmaMean: 4,
+    ewmaStddev: 4,
+    ewmaErrorRate: 0.5,
+  });
+  histogram.reset();
+  assert.deepStrictEqual([histogram.max, histogram.ewmaMean, histogram.resetCount], [0, 0, 1]);
+});
+
 test('a blocked loop shows as delay and as activity', async () => {
   const delay = monitorEventLoopDelay({ resolution: 1 });
   delay.enable();
-  while (delay.count === 0) await sleep(2);
+  while (delay.count === 0) await turn();
   const before = eventLoopUtilization();
   for (const end = performance.now() + 30; performance.now() < end; );
   const { active, idle } = eventLoopUtilization(before);
-  for (const { count } = delay; delay.count === count; ) await sleep(2);
+  for (const { count } = delay; delay.count === count; ) await turn();
   delay.disable();
   assert.ok(active >= 30 && idle === 0, `active ${active}, idle ${idle}`);
   assert.ok(delay.max >= 29e6, `max ${delay.max}`);
