@@ -122,11 +122,16 @@ class Comparison {
     this.#partial = strictness === 'partial';
   }
 
+  /** Small enough to be inlined, so that comparing two primitives costs no call. */
   equal(a: unknown, b: unknown): boolean {
-    if (a === b) return a !== 0 || this.#loose || is(a, b);
-    if (Number.isNaN(a)) return Number.isNaN(b);
-    // biome-ignore lint/suspicious/noDoubleEquals: that is what loose means
-    if (!isObject(a) || !isObject(b)) return this.#loose && !isObject(a) && !isObject(b) && a == b;
+    return a === b ? a !== 0 || this.#loose || is(a, b) : this.#distinct(a, b);
+  }
+
+  #distinct(a: unknown, b: unknown): boolean {
+    if (!isObject(a) || !isObject(b)) {
+      // biome-ignore lint/suspicious/noDoubleEquals: that is what loose means
+      return is(a, b) || (this.#loose && !isObject(a) && !isObject(b) && a == b);
+    }
     const outer = this.#enclosing;
     let aRecurs = false;
     let bRecurs = false;
@@ -155,14 +160,13 @@ class Comparison {
     if (this.#strictness === 'strict' && !sameClass(a, b)) return false;
     const tag = declaredTag(a);
     if (tag !== declaredTag(b) || Array.isArray(a) !== Array.isArray(b)) return false;
-    if (Array.isArray(a)) return this.#elements(a, b as unknown[]) && this.#properties(a, b, true);
+    if (Array.isArray(a)) return this.#elements(a, b as unknown[]) && this.#extras(a, b);
     if (tag === undefined) {
       const builtinTag = genericToString.call(a);
       if (builtinTag !== genericToString.call(b)) return false;
-      if (builtinTag === '[object Object]' && isOrdinary(a) && isOrdinary(b))
-        return this.#properties(a, b, false);
+      if (builtinTag === '[object Object]' && isOrdinary(a) && isOrdinary(b)) return this.#properties(a, b);
     }
-    return this.#internals(a, b) && this.#properties(a, b, types.isTypedArray(a));
+    return this.#internals(a, b) && (types.isTypedArray(a) ? this.#extras(a, b) : this.#properties(a, b));
   }
 
   /** Compares what objects of built-in kinds hold outside their enumerable properties. */
@@ -217,7 +221,7 @@ class Comparison {
       if (item === undefined || b[i] === undefined) {
         if (!hasOwn(a, i) || !hasOwn(b, i)) return this.#sparseElements(a, b, i);
       }
-      if ((item !== b[i] || item === 0) && !this.equal(item, b[i])) return false;
+      if (!this.equal(item, b[i])) return false;
     }
     return true;
   }
@@ -247,21 +251,8 @@ class Comparison {
     return pairOff(pool, wanted, (x, y) => this.equal(x[0], y[0]) && (!isMap || this.equal(x[1], y[1])));
   }
 
-  #keys(object: object, isIndexed: boolean): PropertyKey[] {
-    if (isIndexed) {
-      const all = ownNonIndexKeys(object, false) as PropertyKey[];
-      return this.#loose ? all.filter((key) => typeof key === 'string') : all;
-    }
-    const keys: PropertyKey[] = enumerableNames(object);
-    if (this.#loose) return keys;
-    const symbols = getOwnPropertySymbols(object);
-    for (let i = 0; i < symbols.length; i++) if (isEnumerable(object, symbols[i])) keys.push(symbols[i]);
-    return keys;
-  }
-
-  #properties(a: object, b: object, isIndexed: boolean): boolean {
-    const ours = this.#keys(a, isIndexed);
-    const theirs = this.#keys(b, isIndexed);
+  /** Whether `a` has the enumerable properties `theirs` of `b`. `ours` are its own of the same sort. */
+  #entries(a: object, b: object, ours: PropertyKey[], theirs: PropertyKey[]): boolean {
     if (!this.#partial && ours.length !== theirs.length) return false;
     for (let i = 0; i < theirs.length; i++) {
       const key = theirs[i];
@@ -269,6 +260,25 @@ class Comparison {
       if (!this.equal((a as Fields)[key], (b as Fields)[key])) return false;
     }
     return true;
+  }
+
+  #properties(a: object, b: object): boolean {
+    if (!this.#entries(a, b, enumerableNames(a), enumerableNames(b))) return false;
+    if (this.#loose) return true;
+    const ours = getOwnPropertySymbols(a);
+    const theirs = getOwnPropertySymbols(b);
+    if (ours.length + theirs.length === 0) return true;
+    const shown = (owner: object, keys: symbol[]) => keys.filter((key) => isEnumerable(owner, key));
+    return this.#entries(a, b, shown(a, ours), shown(b, theirs));
+  }
+
+  /** The properties of two lists, other than their elements. */
+  #extras(a: object, b: object): boolean {
+    const ours = ownNonIndexKeys(a, false) as PropertyKey[];
+    const theirs = ownNonIndexKeys(b, false) as PropertyKey[];
+    if (ours.length + theirs.length === 0) return true;
+    const counted = (keys: PropertyKey[]) => keys.filter((key) => !this.#loose || typeof key === 'string');
+    return this.#entries(a, b, counted(ours), counted(theirs));
   }
 }
 
