@@ -37,6 +37,11 @@ Result<std::size_t> Rows::find_column(std::string_view name) const {
   return Error(Errc{sqlstate("42703")}, "read row", "there is no column \"" + std::string(name) + '"');
 }
 
+bool Rows::has_semicolons(std::size_t column) const noexcept {
+  constexpr Oid box_array = 1020;
+  return PQftype(result_.get(), static_cast<int>(column)) == box_array;
+}
+
 Error Rows::refusal(std::size_t row, std::size_t column) const {
   const std::string subject = "column \"" + std::string(column_name(column)) + '"';
   const std::optional<std::string_view> value = text(row, column);

@@ -40,6 +40,13 @@ inline constexpr bool is_optional = false;
 template <class T>
 inline constexpr bool is_optional<std::optional<T>> = true;
 
+template <class T>
+inline constexpr bool is_array = false;
+template <class T>
+inline constexpr bool is_array<std::vector<T>> = true;
+template <class T>
+inline constexpr bool is_array<std::optional<T>> = is_array<T>;
+
 /// False, with nothing appended, for NULL.
 template <class T>
 bool encode(const T& value, std::string& out) {

@@ -37,7 +37,7 @@ class Rows {
     const Result<std::size_t> column = find_column(name);
     EDDY_TRY(column);
     T value{};
-    if (!detail::decode(text(row, *column), value)) return refusal(row, *column);
+    if (!read_cell(row, *column, value)) return refusal(row, *column);
     return value;
   }
 
@@ -107,10 +107,20 @@ class Rows {
   Result<> read_into(std::size_t row, T&... members) const {
     if (column_count() != sizeof...(T)) return wrong_column_count(sizeof...(T));
     std::size_t column = 0;
-    if ((detail::decode(text(row, column++), members) && ...)) return {};
+    if ((read_cell(row, column++, members) && ...)) return {};
     return refusal(row, column - 1);
   }
 
+  template <class T>
+  bool read_cell(std::size_t row, std::size_t column, T& value) const {
+    if constexpr (detail::is_array<T>) {
+      if (has_semicolons(column)) return false;
+    }
+    return detail::decode(text(row, column), value);
+  }
+
+  /// Whether the column is a box[], whose elements hold commas and are parted by semicolons.
+  [[nodiscard]] bool has_semicolons(std::size_t column) const noexcept;
   Result<std::size_t> find_column(std::string_view name) const;
   [[nodiscard]] Error refusal(std::size_t row, std::size_t column) const;
   [[nodiscard]] Error wrong_column_count(std::size_t wanted) const;

@@ -78,6 +78,7 @@ EDDY_CO_TEST(PgValues, ThatDoNotFitAreRefusedByName) {
   EXPECT_EQ(outcome_of(co_await t.db->one<Bytes>("select 'text'")), "42804");
   EXPECT_EQ(outcome_of(co_await t.db->one<Texts>("select '{{1},{2}}'::int[]")), "42804");
   EXPECT_EQ(outcome_of(co_await t.db->one<std::vector<int>>("select '{1,NULL}'::int[]")), "42804");
+  EXPECT_EQ(outcome_of(co_await t.db->one<Texts>("select array[box '(1,1),(0,0)']")), "42804");
   EXPECT_EQ(outcome_of(co_await t.db->one<Instant>("select 'infinity'::timestamptz")), "42804");
   EXPECT_EQ(outcome_of(co_await t.db->one<system_clock::time_point>("select '2300-01-01'::date")), "42804");
   EXPECT_EQ(outcome_of(co_await t.db->one<sys_days>("select '2020-01-01 12:00'::timestamp")), "42804");
