@@ -63,13 +63,18 @@ struct Convert<fs::VolumeStat> {
   }
 };
 
-/// Seconds since 1970. A double holds such a number to about a microsecond, so the rest is noise.
+/// Seconds since 1970. A double holds such a number to about a microsecond, so the rest is noise. NaN, from
+/// an invalid Date, leaves a file's time as it is.
 template <>
 struct Convert<fs::FileTime> {
   static std::string type() { return "number"; }
   static bool read(Realm& realm, Value value, fs::FileTime& out) {
     double seconds = 0;
-    if (!from_js(realm, value, seconds) || std::isnan(seconds)) return false;
+    if (!from_js(realm, value, seconds)) return false;
+    if (std::isnan(seconds)) {
+      out = {.nanoseconds = UTIME_OMIT};
+      return true;
+    }
     seconds = std::clamp(seconds, -0x1p62, 0x1p62);
     const double whole = std::floor(seconds);
     const auto microseconds = static_cast<std::uint32_t>(std::lround((seconds - whole) * 1e6));

@@ -40,6 +40,10 @@ bool allows(const Flag& flag, const std::string& value) {
 
 bool is_flag(std::string_view word) { return word.size() > 1 && word.front() == '-' && word != "--"; }
 
+bool is_known_flag(const std::string& word) {
+  return is_flag(word) && flag_named(word.substr(0, word.find('=')));
+}
+
 /// Reads the flags at the front of `words`, and returns how many words they took.
 Result<std::size_t, std::string> read_flags(std::span<const std::string> words, Options& options) {
   std::size_t next = 0;
@@ -53,7 +57,7 @@ Result<std::size_t, std::string> read_flags(std::span<const std::string> words, 
       options.flags.emplace_back(flag->name, "true");
     } else if (equals != std::string::npos) {
       options.flags.emplace_back(flag->name, word.substr(equals + 1));
-    } else if (next < words.size() && !(is_flag(words[next]) && flag_named(words[next]))) {
+    } else if (next < words.size() && !is_known_flag(words[next])) {
       options.flags.emplace_back(flag->name, words[next++]);
     } else if (flag->name == "--print") {
       options.flags.emplace_back(flag->name, "");  // The code comes from -e or standard input.

@@ -18,6 +18,7 @@ function runWithoutIoUring(...args) {
 
 test('-e runs code, -p prints its value, and both see the built-in modules', () => {
   assert.equal(run(['-e', 'console.log(process.argv.slice(1))', 'a', '--b']).stdout, "[ 'a', '--b' ]\n");
+  assert.equal(run(['--print', '--eval=1+1']).stdout, '2\n');
   assert.equal(run(['-p', 'path.join("a", "b")']).stdout, 'a/b\n');
   assert.equal(run(['-p', 'crypto.randomBytes(2).length + crypto.randomUUID().length']).stdout, '38\n');
   assert.equal(run(['-p', '-e', '({ n: 1 + 1 })']).stdout, '{ n: 2 }\n');

@@ -84,6 +84,8 @@ for (const [form, call] of Object.entries(forms)) {
     }
     await call('utimes', dir, 1, 2.5);
     assert.equal((await call('stat', dir, { bigint: true })).mtimeNs, 2_500_000_000n);
+    await call('utimes', dir, 3, new Date(Number.NaN));
+    assert.equal((await call('stat', dir)).mtimeMs, 2500, 'an invalid date leaves the time alone');
   });
 
   test(`${form}: a file too long for one buffer is refused at once`, async (t) => {
