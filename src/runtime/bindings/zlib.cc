@@ -12,7 +12,7 @@ using namespace compress;
 constexpr std::size_t quick_output_bytes = std::size_t{64} << 10;
 
 /// The most input and output that all such calls handle in one turn of the loop.
-constexpr std::size_t turn_budget_bytes = std::size_t{128} << 10;
+constexpr std::size_t turn_budget_bytes = std::size_t{32} << 10;
 constexpr std::size_t call_overhead_bytes = 1024;
 
 /// A codec's error, for lib/ to word: its category, number, symbol and description.
