@@ -16,8 +16,7 @@ const LAYERS = [
 ];
 
 // Plain value types, which have no loop in them and which the backends need too.
-const BELOW_ALL =
-  /^eddy\/core\/(?:assert|backend_kind|bytes|channel_client|clock|error|fd|function|list|readiness|result)\.h$/;
+const BELOW_ALL = /^eddy\/core\/(?:assert|bytes|channel_client|error|fd|function|list|readiness|result)\.h$/;
 
 const root = path.dirname(import.meta.dirname);
 const areaOf = (file: string) => file.replace(/^(?:include\/eddy|eddy|src)\//, '').split('/')[0];

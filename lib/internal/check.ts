@@ -16,6 +16,11 @@ export function toFlag(value: unknown, name: string, fallback = false): boolean 
   return flag;
 }
 
+export function checkTimeout(ms: unknown, name = 'msecs'): asserts ms is number {
+  checkNumber(ms, name);
+  if (!(ms >= 0 && Number.isFinite(ms))) throw ERR_OUT_OF_RANGE(name, 'a non-negative finite number', ms);
+}
+
 export function checkFunction(
   value: unknown,
   name: string,

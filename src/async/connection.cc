@@ -3,8 +3,6 @@
 #include <eddy/net/socket.h>
 #include <eddy/tls/stream.h>
 
-#include "async/failure.h"
-
 namespace eddy {
 namespace {
 
@@ -45,11 +43,11 @@ struct Connection::State final : StreamHandler {
 
   void on_error(Error error) override {
     if (!errors) errors = std::make_unique<Errors>();
-    if (detail::ends_writing(error) && !errors->write) {
+    if (ends_writing(error) && !errors->write) {
       errors->write = error;
       complete_writes(error);
     }
-    if (detail::ends_reading(error) && !std::exchange(read_ended, true)) {
+    if (ends_reading(error) && !std::exchange(read_ended, true)) {
       errors->read = error;
       if (reader) std::exchange(reader, nullptr)->complete_now(error);
     }

@@ -2,7 +2,6 @@
 #include <eddy/async/scope.h>
 #include <eddy/async/sync.h>
 
-#include <fcntl.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/socket.h>
@@ -54,8 +53,7 @@ Result<SharedPort> SharedPort::listen(const Address& address, std::size_t socket
     port.file_owner_ = std::move(*listener);
     port.file_owner_->pause();
     while (port.sockets_.size() < sockets) {
-      if (!port.sockets_.emplace_back(::fcntl(port.file_owner_->fd(), F_DUPFD_CLOEXEC, 0)))
-        return Error::last("dup");
+      if (!port.sockets_.emplace_back(Fd::copy_of(port.file_owner_->fd()))) return Error::last("dup");
     }
     return port;
   }

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "async/failure.h"
-
 namespace eddy {
 
 Stage::Stage(std::unique_ptr<Stream> lower)
@@ -65,11 +63,11 @@ Result<void> Stage::encode(std::string_view data) {
 }
 
 void Stage::fail(Error error) {
-  const bool ends_writing = detail::ends_writing(error) && !std::exchange(write_failed_, true);
-  if (ends_writing) write_error_ = error;
-  if (detail::ends_reading(error)) {
+  const bool stops_output = ends_writing(error) && !std::exchange(write_failed_, true);
+  if (stops_output) write_error_ = error;
+  if (ends_reading(error)) {
     // One report tells the handler of both directions, and it cannot wait until the handler reads.
-    read_done_ |= ends_writing;
+    read_done_ |= stops_output;
     if (!read_end_) read_end_ = error;
   }
   update();

@@ -36,11 +36,7 @@ const Named* find(std::span<const Named> table, const char* Named::* column, std
   return row == table.end() ? nullptr : &*row;
 }
 
-std::string to_base64url(std::string_view bytes) {
-  std::string digits(text::base64_length(bytes.size(), text::Base64::url), '\0');
-  text::format_base64(bytes, text::Base64::url, digits.data());
-  return digits;
-}
+std::string to_base64url(std::string_view bytes) { return text::to_base64(bytes, text::Base64::url); }
 
 const std::string* member(const Jwk& jwk, std::string_view name) {
   for (const auto& [key, value] : jwk) {

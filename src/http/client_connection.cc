@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "core/deadline.h"
 #include "http/client_origin.h"
 
 namespace eddy::http {
@@ -90,7 +91,8 @@ void ClientConnection::use(std::unique_ptr<Stream> stream) {
   tls_->report_sessions();
   stream_ = std::move(*secured);
   stream_->set_handler(this);
-  if (timeouts_.connect > Duration::zero()) timer_.start_at(Clock::now() + timeouts_.connect);
+  if (timeouts_.connect > Duration::zero())
+    timer_.start_at(detail::saturating_add(Clock::now(), timeouts_.connect));
 }
 
 void ClientConnection::on_session(std::string_view /*id*/, std::string_view session) {
@@ -302,7 +304,7 @@ void ClientConnection::on_end() {
 void ClientConnection::on_error(Error error) {
   const auto self = shared_from_this();
   const bool awaits_response = call_ && (stage_ == Stage::head || stage_ == Stage::body);
-  if (!awaits_response || std::string_view(error.operation) != "write") return lose(error);
+  if (!awaits_response || ends_reading(error)) return lose(error);
   // A server that refuses a body and closes has still sent its reason, which the other direction will bring.
   write_failure_ = error;
   watch_server();

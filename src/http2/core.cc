@@ -141,7 +141,7 @@ void Session::Core::on_end() {
 
 void Session::Core::on_error(Error error) {
   // Reading will end too, but the peer's last frames may explain why, or complete a response.
-  if (const std::string_view operation = error.operation; operation == "write" || operation == "shutdown") {
+  if (!ends_reading(error)) {
     write_error_ = error;
     return;
   }

@@ -1,12 +1,11 @@
 #include "pg/libpq.h"
 
-#include <fcntl.h>
 #include <openssl/ssl.h>
 
 namespace eddy::pg::detail {
 
 eddy::Result<Fd> duplicate_socket(const PGconn* native) {
-  Fd copy(::fcntl(PQsocket(native), F_DUPFD_CLOEXEC, 3));
+  Fd copy = Fd::copy_of(PQsocket(native));
   if (!copy) return eddy::Error::last("connect");
   return copy;
 }

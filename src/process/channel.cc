@@ -35,7 +35,7 @@ Result<void> Channel::send(std::string_view message, int fd) {
   if (message.size() > options_.max_message_bytes) return Error::system(EMSGSIZE, "write");
   if (lines && message.find('\n') != std::string_view::npos) return Error::system(EINVAL, "write");
   if (fd >= 0) {
-    Fd copy(fcntl(fd, F_DUPFD_CLOEXEC, 3));
+    Fd copy = Fd::copy_of(fd);
     if (!copy) return Error::last("write");
     stream_.attach(std::move(copy));
   }

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <climits>
 
+#include "core/deadline.h"
 #include "process/launch.h"
 
 namespace eddy::process {
@@ -19,7 +20,8 @@ class Capture {
       : child_(std::move(launched)), options_(options), input_(options.input) {
     outcome_.pid = child_.pid;
     outcome_.output.resize(child_.pipes.size());
-    if (options.timeout > Duration::zero()) deadline_ = Clock::now() + options.timeout;
+    if (options.timeout > Duration::zero())
+      deadline_ = eddy::detail::saturating_add(Clock::now(), options.timeout);
   }
 
   Result<RunOutcome> finish() && {

@@ -1,6 +1,6 @@
+#include <eddy/core/fd.h>
 #include <eddy/process/terminal.h>
 
-#include <fcntl.h>
 #include <sys/ioctl.h>
 #include <termios.h>
 #include <unistd.h>
@@ -48,7 +48,7 @@ Result<void> remember(RawTerminal& terminal, int fd, unsigned device) {
   });
   if (tcgetattr(fd, &terminal.original) < 0) return Error::last("tcgetattr");
   terminal.device = device;
-  terminal.fd = fcntl(fd, F_DUPFD_CLOEXEC, 3);
+  terminal.fd = Fd::copy_of(fd).release();
   if (terminal.fd < 0) return Error::last("fcntl");
   return {};
 }

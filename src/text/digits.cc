@@ -125,6 +125,12 @@ void format_base64(std::string_view bytes, Base64 alphabet, char* out) noexcept 
   }
 }
 
+std::string to_base64(std::string_view bytes, Base64 alphabet) {
+  std::string digits(base64_length(bytes.size(), alphabet), '\0');
+  format_base64(bytes, alphabet, digits.data());
+  return digits;
+}
+
 template <class Char>
 std::size_t parse_base64(std::span<const Char> text, std::span<char> out) noexcept {
   return parse_digits(text, out, true).written;

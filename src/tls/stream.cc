@@ -132,8 +132,7 @@ void Stream::on_end() {
 }
 
 void Stream::on_error(Error error) {
-  const std::string_view operation = error.operation;
-  if (operation == "write" || operation == "shutdown") {
+  if (!ends_reading(error)) {
     write_error_ = error;
   } else if (!failed_) {
     lower_ended_ = true;

@@ -1,4 +1,5 @@
 #include <eddy/core/assert.h>
+#include <eddy/text/percent.h>
 #include <eddy/url/host.h>
 
 #include <arpa/inet.h>
@@ -46,23 +47,6 @@ std::optional<std::string> convert_with(decltype(&uidna_nameToASCII_UTF8) conver
     if (U_FAILURE(status) || (info.errors & ~tolerated) != 0) return std::nullopt;
     return result;
   }
-}
-
-std::string percent_decode(std::string_view text) {
-  std::string bytes;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    auto byte = static_cast<unsigned char>(text[at]);
-    if (byte == '%' && at + 2 < text.size()) {
-      unsigned char decoded = 0;
-      const char* digits = text.data() + at + 1;
-      if (std::from_chars(digits, digits + 2, decoded, 16).ptr == digits + 2) {
-        byte = decoded;
-        at += 2;
-      }
-    }
-    bytes += static_cast<char>(byte);
-  }
-  return bytes;
 }
 
 // One part of an IPv4 address, in decimal, octal or hexadecimal. A number too large for any address
@@ -135,7 +119,7 @@ bool append_domain(std::string& out, std::string_view text) {
   if ((sets & (forbidden_in_domain | upper_case)) == 0) {
     out += text;
   } else {
-    const auto ascii = domain_to_ascii(percent_decode(text));
+    const auto ascii = domain_to_ascii(text::percent_decode(text));
     if (!ascii || (sets_in(*ascii) & forbidden_in_domain) != 0) return false;
     out += *ascii;
   }

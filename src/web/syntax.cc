@@ -1,20 +1,10 @@
 #include "web/syntax.h"
 
-#include <charconv>
+#include <eddy/text/percent.h>
 
 namespace eddy::web {
-namespace {
 
-/// The byte for which the escape at `at` stands.
-std::optional<char> escaped_byte(std::string_view text, std::size_t at) noexcept {
-  if (text[at] != '%' || text.size() - at < 3) return std::nullopt;
-  const char* const digits = &text[at + 1];
-  unsigned char byte = 0;
-  if (std::from_chars(digits, digits + 2, byte, 16).ptr != digits + 2) return std::nullopt;
-  return static_cast<char>(byte);
-}
-
-}  // namespace
+using text::escaped_byte;
 
 bool has_valid_escapes(std::string_view text) noexcept {
   for (std::size_t at = 0; at < text.size(); ++at) {

@@ -232,7 +232,7 @@ void Connection::on_finished() {
 }
 
 void Connection::on_error(Error error) {
-  if (input_ended_ || std::string_view(error.operation) != "write") return finish(error);
+  if (input_ended_ || ends_reading(error)) return finish(error);
   // The peer has gone, but the messages that it sent first can still be read.
   output_ended_ = true;
   if (!open()) return;

@@ -28,12 +28,6 @@ std::string joined(const Head& head, std::string_view lower_case_name) {
   return list;
 }
 
-std::string to_base64(std::string_view bytes) {
-  std::string digits(text::base64_length(bytes.size(), text::Base64::standard), '\0');
-  text::format_base64(bytes, text::Base64::standard, digits.data());
-  return digits;
-}
-
 bool is_key(std::string_view key) noexcept {
   char bytes[key_bytes];
   const std::span digits(reinterpret_cast<const std::uint8_t*>(key.data()), key.size());
@@ -46,7 +40,7 @@ Result<std::string> answer_to_key(const std::string& key) {
   EDDY_TRY(sha1);
   const Result<Buffer> hash = crypto::hash(*sha1, key + "258EAFA5-E914-47DA-95CA-C5AB0DC85B11");
   EDDY_TRY(hash);
-  return to_base64(hash->view());
+  return text::to_base64(hash->view());
 }
 
 Result<void> check(const HandshakeOptions& options) {
@@ -180,7 +174,7 @@ Result<http::CallPtr> connect(http::Client& client, http::Request request, const
 
   char nonce[key_bytes];
   EDDY_TRY(crypto::fill_random(nonce));
-  const std::string key = to_base64({nonce, sizeof nonce});
+  const std::string key = text::to_base64({nonce, sizeof nonce});
   const Result<std::string> answer = answer_to_key(key);
   EDDY_TRY(answer);
 

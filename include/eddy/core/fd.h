@@ -16,6 +16,9 @@ class Fd {
   }
   ~Fd() { reset(); }
 
+  /// A close-on-exec copy of `number`, clear of the standard streams. Empty, with errno set, if that fails.
+  [[nodiscard]] static Fd copy_of(int number) noexcept;
+
   explicit operator bool() const noexcept { return number_ >= 0; }
   [[nodiscard]] int get() const noexcept { return number_; }
   [[nodiscard]] int release() noexcept { return std::exchange(number_, -1); }

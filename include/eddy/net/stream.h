@@ -10,6 +10,17 @@ struct Watermarks {
   std::size_t high_bytes = 64 * 1024;
 };
 
+/// Which directions an error from StreamHandler::on_error ends. One that names neither, such as a failed
+/// handshake, ends both.
+[[nodiscard]] inline bool ends_reading(const Error& error) noexcept {
+  const std::string_view operation = error.operation;
+  return operation != "write" && operation != "shutdown";
+}
+
+[[nodiscard]] inline bool ends_writing(const Error& error) noexcept {
+  return std::string_view(error.operation) != "read";
+}
+
 /// Receives a stream's events, on its loop. Any of them may destroy the stream or replace its handler.
 class StreamHandler {
  public:

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 
 // Bytes written as hex or base64. These functions keep no state, so any thread may call them.
@@ -31,6 +32,8 @@ enum class Base64 : std::uint8_t {
 
 /// Writes base64_length() characters.
 void format_base64(std::string_view bytes, Base64 alphabet, char* out) noexcept;
+
+[[nodiscard]] std::string to_base64(std::string_view bytes, Base64 alphabet = Base64::standard);
 
 /// Takes the digits of both alphabets, skips other characters, and ends at the first '='.
 template <class Char>

@@ -4,9 +4,8 @@ import { variables } from 'binding:variables';
 import { callableClass } from '../callable-class.ts';
 import { checkArray, checkObject, checkOneOf, checkString } from '../check.ts';
 import { channel, tracingChannel } from '../diagnostics/channel.ts';
-import { AbortError } from '../errors/common.ts';
 import { errnoName, terseSystemError } from '../errors/system.ts';
-import { addAbortListener } from '../events/abort-listener.ts';
+import { abortErrorOf, addAbortListener } from '../events/abort-listener.ts';
 import { EventEmitter } from '../events/emitter.ts';
 import { lazy } from '../lazy.ts';
 import type { Socket } from '../net/socket.ts';
@@ -175,7 +174,7 @@ function enforce(child: ChildProcess, { timeout, killSignal, signal }: Limits): 
     }
   }
   function abort(): void {
-    if (stop()) child.emit('error', new AbortError(undefined, { cause: signal!.reason }));
+    if (stop()) child.emit('error', abortErrorOf(signal!));
   }
 
   if (child.pid === undefined) return;

@@ -2,8 +2,8 @@
 import { FACT_OMIT_CODING, FACT_OMIT_CONNECTION, FACT_OMIT_LENGTH, FACT_REQUEST } from 'binding:http';
 import { Buffer } from '../buffer/buffer.ts';
 import { callableClass } from '../callable-class.ts';
-import { checkNumber, checkString } from '../check.ts';
-import { ERR_INVALID_ARG_TYPE, ERR_OUT_OF_RANGE } from '../errors/common.ts';
+import { checkString, checkTimeout } from '../check.ts';
+import { ERR_INVALID_ARG_TYPE } from '../errors/common.ts';
 import type { Listener } from '../events/emitter.ts';
 import { lazy } from '../lazy.ts';
 import { nextTick } from '../process/tick.ts';
@@ -107,11 +107,6 @@ function methodOption(method: unknown): string {
   checkString(method, 'options.method');
   if (!isToken(method)) throw ERR_INVALID_HTTP_TOKEN('Method', method);
   return method.toUpperCase();
-}
-
-function checkTimeout(ms: unknown, name: string): asserts ms is number {
-  checkNumber(ms, name);
-  if (!(ms >= 0 && Number.isFinite(ms))) throw ERR_OUT_OF_RANGE(name, 'a non-negative finite number', ms);
 }
 
 function startLine(request: ClientRequest): string {
@@ -296,7 +291,7 @@ class ClientRequestMembers extends (OutgoingMessage as new () => OutgoingMessage
 
   override setTimeout(ms: number, callback?: () => void): this {
     if (this.res?.readableEnded) return this;
-    checkTimeout(ms, 'msecs');
+    checkTimeout(ms);
     relayTimeouts(this);
     if (callback) this.once('timeout', callback);
     whenConnected(this, (socket) => socket.setTimeout(ms));

@@ -1,5 +1,4 @@
-import { checkFunction, checkNumber } from '../check.ts';
-import { ERR_OUT_OF_RANGE } from '../errors/common.ts';
+import { checkFunction, checkTimeout } from '../check.ts';
 import type { EventEmitter, Listener } from '../events/emitter.ts';
 import { MAX_DELAY_MS, Timeout } from '../timers/timeout.ts';
 
@@ -21,9 +20,7 @@ export class IdleTimer {
     callback: Listener | undefined,
     queuedBytes: () => number,
   ): IdleTimer | null {
-    checkNumber(ms, 'msecs');
-    if (!(ms >= 0 && Number.isFinite(ms)))
-      throw ERR_OUT_OF_RANGE('msecs', 'a non-negative finite number', ms);
+    checkTimeout(ms);
     if (callback !== undefined) checkFunction(callback, 'callback');
     target.timeout = ms;
     current?.stop();

@@ -12,14 +12,9 @@ import {
 } from 'binding:stream';
 import { FastBuffer } from '../buffer/buffer.ts';
 import { callableClass } from '../callable-class.ts';
-import { checkFunction, checkInt32, checkInteger, checkNumber } from '../check.ts';
+import { checkFunction, checkInt32, checkInteger, checkTimeout } from '../check.ts';
 import { channel } from '../diagnostics/channel.ts';
-import {
-  ERR_INVALID_ARG_TYPE,
-  ERR_INVALID_ARG_VALUE,
-  ERR_MISSING_ARGS,
-  ERR_OUT_OF_RANGE,
-} from '../errors/common.ts';
+import { ERR_INVALID_ARG_TYPE, ERR_INVALID_ARG_VALUE, ERR_MISSING_ARGS } from '../errors/common.ts';
 import { errnoNamed, terseSystemError } from '../errors/system.ts';
 import { listenerTableClass } from '../events/emitter.ts';
 import { lazy } from '../lazy.ts';
@@ -260,9 +255,7 @@ class SocketMembers extends (Duplex as new () => Duplex) {
 
   setTimeout(ms: number, callback?: () => void): this {
     if (this.destroyed) return this;
-    checkNumber(ms, 'msecs');
-    if (!(ms >= 0 && Number.isFinite(ms)))
-      throw ERR_OUT_OF_RANGE('msecs', 'a non-negative finite number', ms);
+    checkTimeout(ms);
     if (callback !== undefined) checkFunction(callback, 'callback');
     if (ms > MAX_TIMEOUT_MS) {
       const problem = `${ms} does not fit into a 32-bit signed integer.`;

@@ -154,7 +154,7 @@ class ChannelHandle final : public Wrapper, private process::Channel::Handler {
 std::unique_ptr<ChannelHandle> create_channel(Realm& realm) { return std::make_unique<ChannelHandle>(realm); }
 
 Result<int> copy_descriptor(Realm& realm, int fd) {
-  Fd copy(fcntl(fd, F_DUPFD_CLOEXEC, 3));
+  Fd copy = Fd::copy_of(fd);
   if (!copy) return Error::last("dup");
   return OpenFiles::of(realm).hand_out(std::move(copy));
 }

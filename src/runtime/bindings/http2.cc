@@ -273,8 +273,7 @@ class Http2Handle final : public Wrapper, private http2::SessionHandler {
   void on_end(std::optional<Error> error) override {
     if (!error || error->code.category() == http2::error_category()) return call(end_hook, error);
     // To a program, a peer that left while we were writing has simply left.
-    const std::string_view operation = error->operation;
-    if (operation == "write" || operation == "shutdown") return call(end_hook, std::nullopt);
+    if (!ends_reading(*error)) return call(end_hook, std::nullopt);
     Ref(lender_)->report_error(*error);
   }
 

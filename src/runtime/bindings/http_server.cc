@@ -84,12 +84,8 @@ class HttpConnection final : public Wrapper, private http::ServerProtocol, priva
     char* const begin = loan_->prepare(size + framing_bytes).data();
     char* out = http::put(begin, text.view());
     if (steps & send_head_end) out = http::put_head_end(out, plan, {data.size(), idle_seconds, max_requests});
-    if ((steps & send_as_chunk) && data.size() > 0) {
-      out = http::put(http::put(http::put_chunk_size(out, data.size()), data.view()), http::line_end);
-    } else {
-      out = http::put(out, data.view());
-    }
-    if (steps & send_last_chunk) out = http::put(http::put(out, http::last_chunk), http::line_end);
+    out = steps & send_as_chunk ? http::put_chunk(out, data.view()) : http::put(out, data.view());
+    if (steps & send_last_chunk) out = http::put_last_chunk(out, {});
     loan_->commit(out - begin);
     if (steps & send_finish) finish_response(steps & send_close);
     return static_cast<int>(data.size());

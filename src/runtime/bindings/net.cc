@@ -174,7 +174,7 @@ class ListenerHandle final : public Wrapper {
   /// Leaves `fd` open, so that the program can close its server and listen again.
   int listen_on_copy(int fd, ListenOptions options) {
     if (shared_) return take_seat(fd, options);
-    Fd copy(::fcntl(fd, F_DUPFD_CLOEXEC, 3));
+    Fd copy = Fd::copy_of(fd);
     return copy ? take(Listener::adopt(realm().loop(), std::move(copy), accepter(), options)) : -errno;
   }
 

@@ -3,8 +3,6 @@
 #include <eddy/process/shared_stream.h>
 #include <eddy/process/terminal.h>
 
-#include <fcntl.h>
-
 #include "runtime/js/js.h"
 
 namespace eddy::js {
@@ -84,7 +82,7 @@ std::unique_ptr<Descriptor> borrow(Realm& realm, int fd) {
 }
 
 Result<std::unique_ptr<Descriptor>> duplicate(Realm& realm, int fd) {
-  Fd copy(fcntl(fd, F_DUPFD_CLOEXEC, 3));
+  Fd copy = Fd::copy_of(fd);
   if (!copy) return Error::last("dup");
   const int number = copy.get();
   return std::make_unique<Descriptor>(realm, number, std::move(copy));

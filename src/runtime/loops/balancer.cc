@@ -1,6 +1,5 @@
 #include "runtime/loops/balancer.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -222,7 +221,7 @@ Result<void> Balancer::listen(Port& port, const ListenOptions& options) {
     if (socket) hand_out(port, Socket::detach(*std::move(socket)).fd);
   };
   const auto* address = std::get_if<Address>(&port.target);
-  Fd copy(address ? -1 : fcntl(std::get<int>(port.target), F_DUPFD_CLOEXEC, 3));
+  Fd copy = address ? Fd() : Fd::copy_of(std::get<int>(port.target));
   if (!address && !copy) return Error::last("listen");
   Result<std::unique_ptr<Listener>> listener =
       address ? Listener::listen(loop_, *address, accepted, options)

@@ -1,5 +1,7 @@
 #include "runtime/modules/resolver.h"
 
+#include <eddy/text/percent.h>
+
 #include <string.h>
 
 #include "runtime/host/library.h"
@@ -45,7 +47,7 @@ Resolution<std::string> path_in(std::string_view directory, const std::string& u
   }
   // A query or fragment is kept, after a NUL, since no path has one.
   const std::size_t suffix = std::min(url.find_first_of("?#"), url.size());
-  const std::string path = join_paths(directory, percent_decoded(url.substr(0, suffix)));
+  const std::string path = join_paths(directory, text::percent_decode(url.substr(0, suffix)));
   return suffix == url.size() ? path : path + '\0' + url.substr(suffix);
 }
 

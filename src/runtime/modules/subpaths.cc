@@ -1,9 +1,10 @@
 #include "runtime/modules/subpaths.h"
 
+#include <eddy/text/percent.h>
+
 #include <strings.h>
 
 #include <algorithm>
-#include <charconv>
 
 namespace eddy::js {
 namespace {
@@ -14,7 +15,7 @@ constexpr const char* invalid_target_code = "ERR_INVALID_PACKAGE_TARGET";
 bool has_forbidden_segment(std::string_view path) {
   for (std::size_t start = 0; start <= path.size();) {
     const std::size_t end = std::min(path.find_first_of("/\\", start), path.size());
-    const std::string segment = percent_decoded(path.substr(start, end - start));
+    const std::string segment = text::percent_decode(path.substr(start, end - start));
     if (segment == "." || segment == ".." || strcasecmp(segment.c_str(), "node_modules") == 0) return true;
     start = end + 1;
   }
@@ -196,22 +197,6 @@ Resolution<std::string> match_import(const SubpathQuery& query) {
 
 std::string imported_from(std::string_view importer) {
   return importer.empty() ? "" : " imported from " + std::string(importer);
-}
-
-std::string percent_decoded(std::string_view text) {
-  std::string decoded;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    unsigned char byte = 0;
-    const char* digits = text.data() + at + 1;
-    if (text[at] == '%' && at + 2 < text.size() &&
-        std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2) {
-      decoded += static_cast<char>(byte);
-      at += 2;
-    } else {
-      decoded += text[at];
-    }
-  }
-  return decoded;
 }
 
 }  // namespace eddy::js

@@ -21,7 +21,4 @@ Resolution<std::string> match_import(const SubpathQuery& query);
 /// " imported from FILE", or nothing.
 std::string imported_from(std::string_view importer);
 
-/// The bytes that a URL's path stands for. A malformed escape stays as it is.
-std::string percent_decoded(std::string_view text);
-
 }  // namespace eddy::js

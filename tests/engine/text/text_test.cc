@@ -1,5 +1,6 @@
 // Buffers here have their exact size, so that the sanitizers see any step outside them.
 #include <eddy/text/digits.h>
+#include <eddy/text/percent.h>
 #include <eddy/text/utf8.h>
 
 #include <gtest/gtest.h>
@@ -178,6 +179,11 @@ TEST(Digits, StrictBase64WantsRightPaddingOrNone) {
   EXPECT_EQ(size_of("YWI="), 2U);
   for (const char* text : {"Y", "YQ=", "YWI==", "YWJj=", "Y===", "YQ==YQ=="})
     EXPECT_FALSE(size_of(text)) << text;
+}
+
+TEST(Percent, LeavesMalformedEscapesAlone) {
+  EXPECT_EQ(percent_decode("a%20b%2Fc%ff"), "a b/c\xff");
+  for (const char* text : {"", "%", "%2", "%2x", "%-1", "100%"}) EXPECT_EQ(percent_decode(text), text);
 }
 
 }  // namespace

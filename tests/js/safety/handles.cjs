@@ -44,8 +44,7 @@ function eavesdrop() {
     process._getActiveHandles();
     for (const { home, name, original } of places) home[name] = original;
     for (const [self, args] of heard) {
-      for (const value of Array.isArray(self) ? [...self, ...args] : args)
-        if (Object(value) === value && isHandle(value)) handles.add(value);
+      for (const value of Array.isArray(self) ? [...self, ...args] : args) search(value, new Set(), 3);
     }
   };
 }

@@ -2,8 +2,8 @@
 import timerPromises from '../../../timers/promises.ts';
 import timers from '../../../timers.ts';
 import { checkAbortSignal, checkNumber, checkStringArray, checkUint32 } from '../../check.ts';
-import { AbortError, ERR_INVALID_ARG_VALUE, ERR_INVALID_STATE } from '../../errors/common.ts';
-import { addAbortListener } from '../../events/abort-listener.ts';
+import { ERR_INVALID_ARG_VALUE, ERR_INVALID_STATE } from '../../errors/common.ts';
+import { abortErrorOf, addAbortListener } from '../../events/abort-listener.ts';
 import { isDate } from '../../util/types.ts';
 import { Alarm, Clock } from './clock.ts';
 import type { AnyFunction } from './function.ts';
@@ -14,13 +14,11 @@ type Patch = [owners: object[], key: string, value: unknown];
 
 const CALLBACK_OWNERS = [globalThis, timers];
 
-const abortError = (signal: AbortSignal) => new AbortError(undefined, { cause: signal.reason });
-
 function wait(start: (ring: () => void) => Alarm, value: unknown, options: Options): Promise<unknown> {
   return new Promise((resolve, reject) => {
     const signal = options?.signal;
     checkAbortSignal(signal, 'options.signal');
-    if (signal?.aborted) throw abortError(signal);
+    if (signal?.aborted) throw abortErrorOf(signal);
     const alarm = start(() => {
       listening?.[Symbol.dispose]();
       resolve(value);
@@ -29,7 +27,7 @@ function wait(start: (ring: () => void) => Alarm, value: unknown, options: Optio
       signal &&
       addAbortListener(signal, () => {
         alarm.close();
-        reject(abortError(signal));
+        reject(abortErrorOf(signal));
       });
   });
 }
