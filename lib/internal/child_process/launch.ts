@@ -49,7 +49,7 @@ BareOptions.prototype = Object.create(null);
 
 /** Only own properties count, so that a polluted Object.prototype cannot choose the shell or the user. */
 export const ownOptions = (...sources: unknown[]): RawOptions =>
-  Object.assign(Reflect.construct(BareOptions, []), ...sources);
+  Object.assign(new (BareOptions as unknown as new () => RawOptions)(), ...sources);
 
 export function checkNoNullByte(value: unknown, name: string): void {
   if (typeof value === 'string' && value.includes('\0')) {
@@ -148,11 +148,12 @@ export function prepareLaunch(file: unknown, maybeArgs: unknown, maybeOptions: u
   checkCString(file, 'file');
   if (file === '') throw ERR_INVALID_ARG_VALUE('file', file, 'cannot be empty');
   const [givenArgs, givenOptions] = argsAndOptions(maybeArgs, maybeOptions);
-  let args = Array.from(givenArgs, (arg, index) => {
+  let args: string[] = [];
+  for (const arg of givenArgs) {
     const text = `${arg}`;
-    checkNoNullByte(text, `args[${index}]`);
-    return text;
-  });
+    if (text.includes('\0')) checkNoNullByte(text, `args[${args.length}]`);
+    args.push(text);
+  }
   if (givenOptions !== undefined) checkObject(givenOptions, 'options');
 
   const options = ownOptions(givenOptions);
