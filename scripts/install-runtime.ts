@@ -20,7 +20,8 @@ interface NpmPackage {
 
 const root = path.dirname(import.meta.dirname);
 const toolchain = fs.realpathSync(path.join(root, '.toolchain'));
-const program = path.join(root, 'build/bin/eddy');
+const build = fs.realpathSync(path.join(root, 'build'));
+const program = path.join(build, 'bin/eddy');
 const [prefix, ...extras] = process.argv.slice(2);
 
 const readJson = (file: string) => JSON.parse(fs.readFileSync(file, 'utf8'));
@@ -41,7 +42,7 @@ function neededBy(file: string): string[] {
   const listing = execFileSync('ldd', [file], { encoding: 'utf8' });
   return [...listing.matchAll(/=> (.*) \(0x/g)]
     .map(([, found]) => fs.realpathSync(found))
-    .filter((real) => real.startsWith(`${toolchain}/`));
+    .filter((real) => [toolchain, build].some((folder) => real.startsWith(`${folder}/`)));
 }
 
 /** The toolchain's libraries already look for each other in their own folder. */
@@ -76,9 +77,10 @@ const condaPackages: CondaPackage[] = findIn(toolchain, 'conda-meta/*.json').map
 // GCC's libraries come with their exception to the GPL, but without the GPL. The linker's package has it.
 const linker = condaPackages.find(({ name }) => name === 'ld_impl_linux-64')!;
 const gpl = path.join(linker.extracted_package_dir, 'info/licenses/COPYING3');
+const libraryNames = new Set([...libraries].map((file) => path.basename(file)));
 for (const owner of condaPackages) {
   const files = owner.files.map((file) => path.join(toolchain, file));
-  if (!files.some((file) => libraries.has(file))) continue;
+  if (!files.some((file) => libraryNames.has(path.basename(file)))) continue;
   if (!fs.existsSync(owner.extracted_package_dir))
     throw new Error(
       `The licence of ${owner.name} has left the package cache. Remove .toolchain and try again.`,

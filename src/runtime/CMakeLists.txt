@@ -38,8 +38,9 @@ add_custom_command(
   VERBATIM)
 
 add_executable(eddy programs/main.cc programs/image.cc)
-# V8 comes first, because most of the symbols that the dynamic linker looks up at each start are its own.
+# V8 comes first, because many of the symbols that the dynamic linker looks up at each start are its own.
 target_link_libraries(eddy PRIVATE "${V8_LIBRARY}" eddy_runtime)
+eddy_load_bound_v8(eddy)
 # The dynamic linker looks in the executable first, so addons bind to these and not to libnode's.
 target_link_options(eddy PRIVATE "LINKER:--export-dynamic-symbol=napi_*,--export-dynamic-symbol=node_api_*")
 set_source_files_properties(programs/image.cc PROPERTIES
