@@ -28,6 +28,10 @@ constexpr double mebibyte = 1 << 20;
 /// What C++ may use below the deepest frame that JavaScript is allowed.
 constexpr std::size_t stack_margin_bytes = 256 << 10;
 
+/// Most of what a program makes while it loads survives, so collecting it then is wasted: see "Loading
+/// Express". V8 holds this to the largest size, and IdleTrim gives it back.
+constexpr std::size_t first_young_generation_bytes = 24 << 20;
+
 Hook<void()> on_start;
 Hook<void()> on_loop_empty;
 Hook<void()> on_finish;
@@ -155,6 +159,8 @@ v8::Isolate* Thread::create_isolate(Loop& loop) {
   parameters.external_references = process_.library_.external_references();
   parameters.array_buffer_allocator_shared = BufferSweep::make_allocator();
   parameters.constraints = plan_.limits ? constraints_of(*plan_.limits) : default_constraints();
+  if (role() == Role::main)
+    parameters.constraints.set_initial_young_generation_size_in_bytes(first_young_generation_bytes);
 
   v8::Isolate* isolate = v8::Isolate::Allocate();
   process_.platform_.attach(isolate, loop);
