@@ -5,6 +5,17 @@ export function checkString(value: unknown, name: string): asserts value is stri
   if (typeof value !== 'string') throw ERR_INVALID_ARG_TYPE(name, 'string', value);
 }
 
+export function checkNoNullByte(value: unknown, name: string): void {
+  if (typeof value === 'string' && value.includes('\0')) {
+    throw ERR_INVALID_ARG_VALUE(name, value, 'must be a string without null bytes');
+  }
+}
+
+export function checkCString(value: unknown, name: string): asserts value is string {
+  checkString(value, name);
+  checkNoNullByte(value, name);
+}
+
 export function checkBoolean(value: unknown, name: string): asserts value is boolean {
   if (typeof value !== 'boolean') throw ERR_INVALID_ARG_TYPE(name, 'boolean', value);
 }

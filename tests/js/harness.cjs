@@ -86,4 +86,8 @@ function seeded(seed) {
   };
 }
 
-module.exports = { test, testWith, run, seeded };
+/** The tests also run on Node, to check what they expect. These are for where Eddy means to differ. */
+const onEddy = 'eddy' in process.versions;
+const eddyOnly = onEddy ? test : () => {};
+
+module.exports = { onEddy, eddyOnly, test, testWith, run, seeded };

@@ -1,5 +1,7 @@
 // The class of every Buffer, and the brand checks that the rest of this folder shares.
+
 import { ERR_INVALID_ARG_TYPE } from '../errors/common.ts';
+import { isUint8Array } from '../util/types.ts';
 
 export const kMaxLength = Number.MAX_SAFE_INTEGER;
 
@@ -19,11 +21,6 @@ export const FastBuffer = class FastBuffer extends Uint8Array {
 
 /** The methods of typed arrays, for those that Buffer overrides. */
 export const typedArray: Uint8Array = Object.getPrototypeOf(Uint8Array.prototype);
-
-const getTag = Object.getOwnPropertyDescriptor(typedArray, Symbol.toStringTag)!.get!;
-
-export const isTypedArray = (value: unknown): value is NodeJS.TypedArray => getTag.call(value) !== undefined;
-export const isUint8Array = (value: unknown): value is Uint8Array => getTag.call(value) === 'Uint8Array';
 
 export function checkUint8Array(value: unknown, name: string): asserts value is Uint8Array {
   if (!isUint8Array(value)) throw ERR_INVALID_ARG_TYPE(name, ['Buffer', 'Uint8Array'], value);

@@ -1,9 +1,11 @@
 // Buffer's indexOf, lastIndexOf and includes.
+
 import * as native from 'binding:buffer';
 import { ERR_INVALID_ARG_TYPE } from '../errors/common.ts';
+import { isUint8Array } from '../util/types.ts';
 import { fromText } from './allocate.ts';
 import { findEncoding, requireEncoding } from './encodings.ts';
-import { bytesOf, isUint8Array } from './fast-buffer.ts';
+import { bytesOf } from './fast-buffer.ts';
 
 /** Up to this many bytes, a loop costs less than a call into C++. */
 const SHORT = 16;

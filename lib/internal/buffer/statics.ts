@@ -1,22 +1,18 @@
 // The functions on the Buffer constructor. They are not methods, because programs call them with `new`.
+
 import * as native from 'binding:buffer';
+import { isAnyArrayBuffer as isMemory } from 'binding:util';
 import { checkArray, checkInteger, checkNumber } from '../check.ts';
 import { ERR_INVALID_ARG_TYPE, ERR_INVALID_ARG_VALUE, ERR_INVALID_STATE } from '../errors/common.ts';
+import { isTypedArray, isUint8Array } from '../util/types.ts';
 import { allocate, allocateAligned, allocateAlone, copyOf, fromText } from './allocate.ts';
 import { compareSpans, fillBytes } from './byte-methods.ts';
 import { encodedLength, findEncoding, requireEncoding, utf8Length } from './encodings.ts';
 import { ERR_BUFFER_OUT_OF_BOUNDS } from './errors.ts';
-import {
-  bytesOf,
-  checkUint8Array,
-  FastBuffer,
-  isTypedArray,
-  isUint8Array,
-  kMaxLength,
-} from './fast-buffer.ts';
+import { bytesOf, checkUint8Array, FastBuffer, kMaxLength } from './fast-buffer.ts';
 
 export function isAnyArrayBuffer(value: unknown): value is ArrayBufferLike {
-  return typeof value === 'object' && !ArrayBuffer.isView(value) && native.isAnyArrayBuffer(value);
+  return typeof value === 'object' && !ArrayBuffer.isView(value) && isMemory(value);
 }
 
 /** The bytes of a typed array or an ArrayBuffer that is still attached. */

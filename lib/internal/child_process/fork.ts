@@ -1,9 +1,9 @@
 import { flag } from '../bootstrap/flags.ts';
-import { checkObject, checkStringArray } from '../check.ts';
+import { checkNoNullByte, checkObject, checkStringArray } from '../check.ts';
 import { process } from '../process/process.ts';
 import { type ChildProcess, spawn } from './child.ts';
 import { ERR_CHILD_PROCESS_IPC_REQUIRED } from './errors.ts';
-import { argsAndOptions, checkNoNullByte, ownOptions, toPath } from './launch.ts';
+import { argsAndOptions, ownOptions, toPath } from './launch.ts';
 import { expandStdio } from './wiring.ts';
 
 /** Our own flags, less any code given on the command line: the child would run it, and fork again. */

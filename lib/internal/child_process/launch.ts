@@ -3,12 +3,13 @@ import { Buffer } from '../buffer/buffer.ts';
 import {
   checkAbortSignal,
   checkBoolean,
+  checkCString,
   checkFunction,
   checkInt32,
   checkInteger,
+  checkNoNullByte,
   checkNumber,
   checkObject,
-  checkString,
 } from '../check.ts';
 import { ERR_INVALID_ARG_TYPE, ERR_INVALID_ARG_VALUE } from '../errors/common.ts';
 import { signalName, toSignalNumber } from '../os/signals.ts';
@@ -50,17 +51,6 @@ BareOptions.prototype = Object.create(null);
 /** Only own properties count, so that a polluted Object.prototype cannot choose the shell or the user. */
 export const ownOptions = (...sources: unknown[]): RawOptions =>
   Object.assign(new (BareOptions as unknown as new () => RawOptions)(), ...sources);
-
-export function checkNoNullByte(value: unknown, name: string): void {
-  if (typeof value === 'string' && value.includes('\0')) {
-    throw ERR_INVALID_ARG_VALUE(name, value, 'must be a string without null bytes');
-  }
-}
-
-function checkCString(value: unknown, name: string): asserts value is string {
-  checkString(value, name);
-  checkNoNullByte(value, name);
-}
 
 export function toPath(value: unknown, name: string): string {
   if (typeof value !== 'string' && !isURL(value) && !(value instanceof Uint8Array)) {

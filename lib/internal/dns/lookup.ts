@@ -1,11 +1,11 @@
 // dns.lookup and dns.lookupService, which ask the system. Both forms of the module share these.
 import { ADDRCONFIG, ALL, lookup, lookupService, V4MAPPED } from 'binding:lookup';
 import { flag } from '../bootstrap/flags.ts';
-import { checkBoolean, checkNumber, checkOneOf } from '../check.ts';
+import { checkBoolean, checkCString, checkNumber, checkOneOf } from '../check.ts';
 import { ERR_INVALID_ARG_TYPE, ERR_INVALID_ARG_VALUE } from '../errors/common.ts';
 import { errnoNamed } from '../errors/system.ts';
 import { lazy } from '../lazy.ts';
-import { checkHostName, isIP, toPort } from '../net/ip.ts';
+import { isIP, toPort } from '../net/ip.ts';
 import { startOperation } from '../perf/operations.ts';
 import { nextTick } from '../process/tick.ts';
 import { dnsError } from './errors.ts';
@@ -53,7 +53,7 @@ function lookupError(symbol: string, syscall: string, hostname: string): Error {
 
 /** An empty host name passes, since the promise form rejects it instead of throwing. */
 export function toQuery(hostname: unknown, given: unknown): Query {
-  if (hostname) checkHostName(hostname, 'hostname');
+  if (hostname) checkCString(hostname, 'hostname');
   if (typeof given === 'number') checkOneOf(given, 'family', [0, 4, 6]);
   else if (given !== undefined && typeof given !== 'object') {
     throw ERR_INVALID_ARG_TYPE('options', ['integer', 'object'], given);

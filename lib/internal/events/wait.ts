@@ -2,7 +2,7 @@
 import { AsyncIteratorBase } from '../async-iterator.ts';
 import { checkAbortSignal, checkInteger, checkObject } from '../check.ts';
 import { ERR_INVALID_ARG_TYPE } from '../errors/common.ts';
-import { Queue } from '../stream/queue.ts';
+import { Queue } from '../queue.ts';
 import { abortErrorOf, addAbortListener } from './abort-listener.ts';
 import type { EventEmitter, EventName, Listener } from './emitter.ts';
 

@@ -1,7 +1,7 @@
 // OutgoingMessage: the checks and the public face of what output.ts sends.
+
 import { FACT_OMIT_CODING, FACT_OMIT_CONNECTION, FACT_OMIT_LENGTH } from 'binding:http';
 import { Buffer } from '../buffer/buffer.ts';
-import { isUint8Array } from '../buffer/fast-buffer.ts';
 import { callableClass } from '../callable-class.ts';
 import { checkString } from '../check.ts';
 import { ERR_INVALID_ARG_TYPE, ERR_METHOD_NOT_IMPLEMENTED } from '../errors/common.ts';
@@ -16,6 +16,7 @@ import {
 } from '../stream/errors.ts';
 import { Stream } from '../stream/legacy.ts';
 import type { Callback } from '../stream/state.ts';
+import { isUint8Array } from '../util/types.ts';
 import {
   ERR_HTTP_BODY_NOT_ALLOWED,
   ERR_HTTP_CONTENT_LENGTH_MISMATCH,

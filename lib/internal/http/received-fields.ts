@@ -1,11 +1,13 @@
 // Builds `headers` and its kin, from the string that FieldPacker (src/runtime/bindings/http.cc) made or from a
 // list of names and values.
+
 import { commonNames, FIELD_IS_FIRST } from 'binding:http';
+import { intern } from '../intern.ts';
 
 export type HeaderMap = Record<string, string | string[] | undefined>;
 
-// Numbered from one. Passing through an object's keys interns them.
-const COMMON_NAMES = ['', ...Object.keys(Object.fromEntries(commonNames().map((name) => [name, 0])))];
+// Numbered from one.
+const COMMON_NAMES = ['', ...intern(commonNames())];
 
 /** A repeat of one of these is dropped, not joined. */
 const SINGLE_VALUED = new Set(

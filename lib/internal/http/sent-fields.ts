@@ -1,4 +1,5 @@
 // The fields of an outgoing message: their checks, their store, and their text.
+
 import {
   FACT_HAS_CODING,
   FACT_HAS_CONNECTION,
@@ -10,6 +11,7 @@ import {
   FACT_SAYS_CLOSE,
 } from 'binding:http';
 import { ERR_INVALID_ARG_VALUE } from '../errors/common.ts';
+import { intern } from '../intern.ts';
 import { ERR_HTTP_INVALID_HEADER_VALUE, ERR_INVALID_CHAR, ERR_INVALID_HTTP_TOKEN } from './errors.ts';
 
 export type FieldValue = string | number | readonly (string | number)[];
@@ -69,7 +71,7 @@ function learnName(text: unknown, label: string): FieldName {
   if (!isToken(text)) throw ERR_INVALID_HTTP_TOKEN(label, text);
   // Every spelling of a name shares one interned key, which compares by address. join() gives a flat string.
   const lower = text.toLowerCase();
-  const key = lower === text ? Object.keys({ [lower]: 0 })[0] : checkName(lower).key;
+  const key = lower === text ? intern([lower])[0] : checkName(lower).key;
   const name = {
     text,
     key,

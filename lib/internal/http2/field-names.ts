@@ -1,5 +1,7 @@
 // What HTTP/2 says about a field's name.
+
 import { checkName } from '../http/sent-fields.ts';
+import { intern } from '../intern.ts';
 import { INVALID_PSEUDOHEADER } from './errors.ts';
 
 export const sensitiveHeaders = Symbol('sensitiveHeaders');
@@ -36,8 +38,7 @@ const makeName = (key: string, traits: number): Name => ({
 });
 
 function declare(names: string, traits: number): void {
-  const interned = Object.keys(Object.fromEntries(names.split(/\s+/).map((name) => [name, 0])));
-  for (const key of interned) special.set(key, makeName(key, traits));
+  for (const key of intern(names.split(/\s+/))) special.set(key, makeName(key, traits));
 }
 
 declare(':authority :method :path :protocol :scheme', SINGLE_VALUED | IN_REQUEST);

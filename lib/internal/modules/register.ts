@@ -1,6 +1,6 @@
 // module.registerHooks and module.register.
+
 import { checkFunction } from '../check.ts';
-import { fileURLToPath, pathToFileHref } from '../url/file-url.ts';
 import { isBuiltin } from './builtins.ts';
 import { conditionsFor, Module, moduleAt } from './commonjs.ts';
 import { holdImportsUntil, importEntry, runMain, supervise } from './esm/entry.ts';
@@ -8,22 +8,21 @@ import { asyncHooks, type Hooks, syncHooks } from './esm/hooks.ts';
 import { type Loaded, sourceText } from './esm/load.ts';
 import type { Resolved } from './esm/resolve.ts';
 import { interceptors } from './interceptors.ts';
+import { toName, toUrl } from './names.ts';
 import { readSource } from './source.ts';
 
 // Hooks speak in URLs, and CommonJS in paths.
-const toUrl = (name: string) =>
-  name.startsWith('/') ? pathToFileHref(name) : isBuiltin(name) ? `node:${name.replace(/^node:/, '')}` : name;
-const toName = (url: string) => (url.startsWith('file:') ? fileURLToPath(url) : url);
+const hookUrl = (name: string) => (isBuiltin(name) ? `node:${name.replace(/^node:/, '')}` : toUrl(name));
 
 const requireThroughHooks: typeof interceptors = {
   resolve(request, parent, isMain, options) {
-    const parentURL = parent?.filename ? toUrl(parent.filename) : undefined;
+    const parentURL = parent?.filename ? hookUrl(parent.filename) : undefined;
     const context = { parentURL, conditions: conditionsFor('require'), importAttributes: {} };
     const resolved = syncHooks.resolve(request, context, (specifier, asked) => {
       const from =
         asked.parentURL === parentURL || !asked.parentURL ? parent : moduleAt(toName(asked.parentURL));
       return {
-        url: toUrl(
+        url: hookUrl(
           Module._resolveFilename(toName(specifier), from, isMain, {
             ...options,
             conditions: asked.conditions,
@@ -35,7 +34,7 @@ const requireThroughHooks: typeof interceptors = {
   },
   load(filename, format) {
     const context = { format, conditions: conditionsFor('require'), importAttributes: {} };
-    const loaded = syncHooks.load(toUrl(filename), context, (url, asked) => ({
+    const loaded = syncHooks.load(hookUrl(filename), context, (url, asked) => ({
       format: asked.format,
       source: readSource(toName(url)),
     })) as Loaded;

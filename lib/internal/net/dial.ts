@@ -1,5 +1,5 @@
 // Takes a socket from connect()'s options to a connection: finds the host's addresses, and tries them in turn.
-import { checkBoolean, checkFunction, checkNumber, checkString } from '../check.ts';
+import { checkBoolean, checkCString, checkFunction, checkNumber, checkString } from '../check.ts';
 import { ERR_INVALID_ARG_TYPE } from '../errors/common.ts';
 import { errnoNamed, type SystemError } from '../errors/system.ts';
 import { lazy } from '../lazy.ts';
@@ -19,7 +19,7 @@ import {
   ERR_IP_BLOCKED,
 } from './errors.ts';
 import type { SocketHandle } from './handle.ts';
-import { checkHostName, isIP, toPort } from './ip.ts';
+import { isIP, toPort } from './ip.ts';
 import type { Socket } from './socket.ts';
 
 const dns = lazy(() => import('../../dns.ts'));
@@ -94,7 +94,7 @@ export class Dialer {
     }
 
     const host = this.#options.host || 'localhost';
-    checkHostName(host, 'options.host');
+    checkCString(host, 'options.host');
     if (localAddress && !isIP(localAddress)) throw ERR_INVALID_IP_ADDRESS(localAddress);
     if (localPort) checkNumber(localPort, 'options.localPort');
     if (localPort) toPort(localPort, 'options.localPort');

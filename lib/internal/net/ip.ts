@@ -1,6 +1,4 @@
 import { ipVersion } from 'binding:net';
-import { checkString } from '../check.ts';
-import { ERR_INVALID_ARG_VALUE } from '../errors/common.ts';
 import { ERR_SOCKET_BAD_PORT } from './errors.ts';
 
 export interface AddressInfo {
@@ -30,9 +28,4 @@ export function toPort(value: unknown, name = 'Port', allowsZero = true): number
   const port = typeof value === 'number' || (typeof value === 'string' && value.trim()) ? Number(value) : -1;
   if (Number.isInteger(port) && port >= (allowsZero ? 0 : 1) && port <= 0xffff) return port | 0;
   throw ERR_SOCKET_BAD_PORT(name, value, allowsZero);
-}
-
-export function checkHostName(value: unknown, name: string): asserts value is string {
-  checkString(value, name);
-  if (value.includes('\0')) throw ERR_INVALID_ARG_VALUE(name, value, 'must be a string without null bytes');
 }

@@ -1,7 +1,7 @@
 import { isLoop } from 'binding:lifecycle';
 import { setOnAccepted } from 'binding:net';
 import { callableClass } from '../callable-class.ts';
-import { checkAbortSignal, checkNumber } from '../check.ts';
+import { checkAbortSignal, checkCString, checkNumber } from '../check.ts';
 import { type Borrower, membership } from '../cluster/membership.ts';
 import { channel } from '../diagnostics/channel.ts';
 import { ERR_INVALID_ARG_TYPE } from '../errors/common.ts';
@@ -15,7 +15,7 @@ import { normalizeArguments } from './arguments.ts';
 import type { BlockList } from './block-list.ts';
 import { ERR_SERVER_ALREADY_LISTEN, ERR_SERVER_NOT_RUNNING } from './errors.ts';
 import { createListenerHandle, type ListenerHandle, type SocketHandle } from './handle.ts';
-import { type AddressInfo, checkHostName, isIP } from './ip.ts';
+import { type AddressInfo, isIP } from './ip.ts';
 import {
   type ListenOptions,
   openToAllUsers,
@@ -211,7 +211,7 @@ class ServerMembers extends (EventEmitter as new () => EventEmitter) {
     const id = ++this._listeningId;
     this._pipeName = undefined;
     if (target.kind === 'port' && target.host !== undefined) {
-      checkHostName(target.host, 'hostname');
+      checkCString(target.host, 'hostname');
       dns().default.lookup(
         target.host,
         { all: true },

@@ -1,9 +1,9 @@
 // `for await` over a readable stream. A buffered chunk costs one resolved promise.
 import { AsyncIteratorBase } from '../async-iterator.ts';
 import { checkObject } from '../check.ts';
+import { Queue } from '../queue.ts';
 import { combineErrors } from './errors.ts';
 import { finished } from './finished.ts';
-import { Queue } from './queue.ts';
 import { Readable } from './readable.ts';
 import { ITERATED, ReadableState } from './readable-state.ts';
 import { type AnyStream, isThenable, stopStream } from './status.ts';

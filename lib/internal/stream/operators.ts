@@ -2,9 +2,9 @@
 import { checkAbortSignal, checkFunction, checkInteger, checkObject } from '../check.ts';
 import { AbortError, ERR_MISSING_ARGS, ERR_OUT_OF_RANGE } from '../errors/common.ts';
 import { abortErrorOf, addAbortListener } from '../events/abort-listener.ts';
+import { Queue } from '../queue.ts';
 import { AbortController, AbortSignal as Signal } from '../web/abort.ts';
 import { finishedPromise } from './finished.ts';
-import { Queue } from './queue.ts';
 import { Readable } from './readable.ts';
 import { isThenable } from './status.ts';
 

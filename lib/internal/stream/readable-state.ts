@@ -1,8 +1,8 @@
 // A readable side's flags and buffered chunks. reading.ts decides when they change.
 import { Buffer } from '../buffer/buffer.ts';
 import { StringDecoder } from '../buffer/string-decoder.ts';
+import { Queue } from '../queue.ts';
 import type { Destination } from './legacy.ts';
-import { Queue } from './queue.ts';
 import {
   DISABLED,
   defineStateFields,

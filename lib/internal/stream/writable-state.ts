@@ -1,5 +1,5 @@
 // A writable side's flags and waiting writes. writing.ts decides when they change.
-import type { Queue } from './queue.ts';
+import type { Queue } from '../queue.ts';
 import {
   AUTO_DESTROY,
   type Callback,

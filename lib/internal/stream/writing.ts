@@ -1,8 +1,8 @@
 // How chunks travel through a writable side: from `write` to `_write`, then callbacks, 'drain' and 'finish'.
 import { nextTick } from '../process/tick.ts';
+import { Queue } from '../queue.ts';
 import { ERR_MULTIPLE_CALLBACK, ERR_STREAM_DESTROYED } from './errors.ts';
 import { failStream, type Managed, recordError } from './lifecycle.ts';
-import { Queue } from './queue.ts';
 import { END_EMITTED } from './readable-state.ts';
 import {
   AUTO_DESTROY,

@@ -11,7 +11,7 @@ import {
 import { AbortError } from '../errors/common.ts';
 import { defineError } from '../errors/define.ts';
 import { addAbortListener } from '../events/abort-listener.ts';
-import { Queue } from '../stream/queue.ts';
+import { Queue } from '../queue.ts';
 import { now } from '../timers/clock.ts';
 import { MAX_DELAY_MS, Timeout } from '../timers/timeout.ts';
 

@@ -37,11 +37,13 @@ export function intrinsic<Result>(prototype: object, key: PropertyKey): (receive
   return Function.prototype.call.bind(get ?? value);
 }
 
-/** 'Uint8Array' and the like, or undefined for any other value. */
-export const typedArrayName = intrinsic<string | undefined>(
+const getTypedArrayTag = Object.getOwnPropertyDescriptor(
   Object.getPrototypeOf(Uint8Array.prototype),
   Symbol.toStringTag,
-);
+)!.get!;
+
+/** 'Uint8Array' and the like, or undefined for any other value. */
+export const typedArrayName = (value: unknown): string | undefined => getTypedArrayTag.call(value);
 
 export const isTypedArray = (value: unknown): value is NodeJS.TypedArray =>
   typedArrayName(value) !== undefined;

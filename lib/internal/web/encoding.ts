@@ -1,9 +1,10 @@
 // TextEncoder and TextDecoder, from the WHATWG Encoding standard.
+
 import { isUtf8 } from 'binding:buffer';
 import { encode, encodeInto, unitsRead } from 'binding:text_codec';
 import { FastBuffer } from '../buffer/buffer.ts';
 import { readText, SHORT_TO_WRITE, utf8Length, writeText } from '../buffer/encodings.ts';
-import { bytesOf, isUint8Array } from '../buffer/fast-buffer.ts';
+import { bytesOf } from '../buffer/fast-buffer.ts';
 import { concat, isAnyArrayBuffer } from '../buffer/statics.ts';
 import { unfinishedUtf8 } from '../buffer/string-decoder.ts';
 import { checkString } from '../check.ts';
@@ -12,6 +13,7 @@ import { defineError } from '../errors/define.ts';
 import { show } from '../errors/describe.ts';
 import { lazy } from '../lazy.ts';
 import { kInspect } from '../util/interface.ts';
+import { isUint8Array } from '../util/types.ts';
 import { defineInterface } from './interface.ts';
 
 const labels = lazy(() => import('./encoding-labels.ts'));

@@ -32,8 +32,6 @@ std::size_t distance_to_alignment(v8::Local<v8::ArrayBuffer> memory, std::size_t
   return -reinterpret_cast<std::uintptr_t>(memory->Data()) & (alignment - 1);
 }
 
-bool is_any_array_buffer(Value value) { return value->IsArrayBuffer() || value->IsSharedArrayBuffer(); }
-
 strings::MaybeString read(Realm& realm, const ByteView& bytes, Encoding encoding, std::size_t start,
                           std::size_t end) {
   return strings::read(realm, between(bytes.view(), start, end), encoding);
@@ -119,7 +117,6 @@ EDDY_BINDING(buffer, b) {
 
   b.function<&allocate>("allocate");
   b.function<&distance_to_alignment>("distanceToAlignment");
-  b.function<&is_any_array_buffer>("isAnyArrayBuffer");
 
   b.function<&read>("read");
   b.function<&write>("write");

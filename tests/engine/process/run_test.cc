@@ -5,9 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <fstream>
-
-#include "support/loop_test.h"
+#include "support/scratch.h"
 
 namespace eddy::process {
 namespace {
@@ -29,14 +27,8 @@ int failure_of(const Command& command) {
 
 class Scripts : public testing::Test {
  protected:
-  Scripts() { EXPECT_NE(mkdtemp(folder.data()), nullptr); }
-  ~Scripts() override { must(run({.file = "rm", .arguments = {"-r", folder}})); }
-
-  void add(const std::string& subfolder, const std::string& text, mode_t mode) {
-    mkdir((folder + subfolder).c_str(), 0700);
-    const std::string path = folder + subfolder + "/tool";
-    std::ofstream(path) << text;
-    chmod(path.c_str(), mode);
+  void add(const std::string& subfolder, const std::string& text, mode_t mode) const {
+    chmod(scratch.put(subfolder + "/tool", text).c_str(), mode);
   }
 
   Command tool_in(const std::string& path) {
@@ -46,7 +38,8 @@ class Scripts : public testing::Test {
             .stdio = {Stdio::ignore(), Stdio::pipe()}};
   }
 
-  std::string folder = testing::TempDir() + "eddy-XXXXXX";
+  fs::Scratch scratch;
+  std::string folder = scratch.root();
 };
 
 TEST(Run, ReportsOutputAndExitCode) {

@@ -5,9 +5,8 @@ const dgram = require('node:dgram');
 const { on, once } = require('node:events');
 const fs = require('node:fs');
 const net = require('node:net');
-const { test, run } = require('../harness.cjs');
+const { eddyOnly, test, run } = require('../harness.cjs');
 
-const eddyOnly = 'eddy' in process.versions ? test : () => {};
 const textOf = async (stream) => (await stream.toArray()).join('');
 const ECHO = `process.on('message', (message) => process.send(message))`;
 

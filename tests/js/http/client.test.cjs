@@ -5,10 +5,9 @@ const { once } = require('node:events');
 const http = require('node:http');
 const net = require('node:net');
 const { text } = require('node:stream/consumers');
-const { test } = require('../harness.cjs');
+const { onEddy, test } = require('../harness.cjs');
 const { listen, serve, when } = require('./helpers.cjs');
 
-const onEddy = process.versions.eddy !== undefined;
 const host = '127.0.0.1';
 
 function agentFor(t, options) {

@@ -8,10 +8,8 @@ const { Readable, Writable, duplexPair } = require('node:stream');
 const { buffer, text } = require('node:stream/consumers');
 const { pipeline } = require('node:stream/promises');
 const { promisify } = require('node:util');
-const { test, seeded } = require('../harness.cjs');
+const { onEddy, test, seeded } = require('../harness.cjs');
 const { serve, dial, request, reply, when, CLOSE } = require('./helpers.cjs');
-
-const onEddy = process.versions.eddy !== undefined;
 
 test('curl uploads in chunks and gets them back', async (t) => {
   const { port } = await serve(t, (req, res) => req.pipe(res));

@@ -3,9 +3,8 @@ const assert = require('node:assert/strict');
 const { spawn, spawnSync } = require('node:child_process');
 const { once } = require('node:events');
 const fs = require('node:fs');
-const { test, run } = require('../harness.cjs');
+const { eddyOnly, test, run } = require('../harness.cjs');
 
-const eddyOnly = 'eddy' in process.versions ? test : () => {};
 const textOf = async (stream) => (await stream.toArray()).join('');
 const inShell = (command, script) =>
   spawnSync('sh', ['-c', command], {

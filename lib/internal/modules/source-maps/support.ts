@@ -1,11 +1,12 @@
 // --enable-source-maps: finds the map of each module that is loaded, and applies it to stack traces.
+
 import { checkBoolean, checkObject } from '../../check.ts';
 import { setSiteDescriber } from '../../errors/stack.ts';
 import { setExcerptMapper } from '../../process/uncaught.ts';
-import { fileURLToPath, pathToFileHref } from '../../url/file-url.ts';
 import { URL } from '../../url/url.ts';
 import { defaultLoad, sourceText } from '../esm/load.ts';
 import { interceptors } from '../interceptors.ts';
+import { toName, toUrl } from '../names.ts';
 import { parseJsonModule, readSource } from '../source.ts';
 import { type Payload, SourceMap } from './source-map.ts';
 
@@ -17,9 +18,6 @@ let support = Object.freeze({
 
 /** By the module's URL: where its map is, until the map is first needed. */
 const maps = new Map<string, string | SourceMap | undefined>();
-
-const toUrl = (name: string) => (name.startsWith('/') ? pathToFileHref(name) : name);
-const toName = (url: string) => (url.startsWith('file:') ? fileURLToPath(url) : url);
 
 function noteModule(name: string, source: string): void {
   if (!support.nodeModules && name.includes('/node_modules/')) return;

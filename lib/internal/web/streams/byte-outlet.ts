@@ -1,7 +1,7 @@
 // The outlet of a byte stream. Memory changes hands by transfer, so only one party can touch it at a time.
 import { FastBuffer } from '../../buffer/fast-buffer.ts';
 import { ERR_INVALID_ARG_VALUE, ERR_INVALID_ARG_VALUE_RANGE } from '../../errors/common.ts';
-import { Queue } from '../../stream/queue.ts';
+import { Queue } from '../../queue.ts';
 import { invalidState } from './errors.ts';
 import { Outlet, type Read, type Source } from './outlet.ts';
 

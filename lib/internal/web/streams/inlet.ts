@@ -1,6 +1,6 @@
 // An inlet is all the state of a writable stream. The standard's stream, controller and writer are faces of it.
 import { lazy } from '../../lazy.ts';
-import { Queue } from '../../stream/queue.ts';
+import { Queue } from '../../queue.ts';
 import type { AbortController } from '../abort.ts';
 import { invalidState } from './errors.ts';
 import { after, type Callback, LATER, Latch, type Outcome, type Waiter } from './steps.ts';

@@ -1,5 +1,5 @@
 // An outlet is all the state of a readable stream. The standard's stream, controller and reader are faces of it.
-import { Queue } from '../../stream/queue.ts';
+import { Queue } from '../../queue.ts';
 import { invalidState } from './errors.ts';
 import { after, type Callback, ignore, LATER, Latch, type Outcome } from './steps.ts';
 import { checkSize, SizedQueue, type Strategy } from './strategies.ts';

@@ -4,7 +4,7 @@ import {
   ERR_INVALID_ARG_VALUE_RANGE,
   ERR_MISSING_OPTION,
 } from '../../errors/common.ts';
-import { Queue } from '../../stream/queue.ts';
+import { Queue } from '../../queue.ts';
 import { defineInterface, isObject, toDictionary } from '../interface.ts';
 import { wrongThis } from './errors.ts';
 import { type Callback, optionalCallback } from './steps.ts';
