@@ -2,6 +2,8 @@
 // or "[" opens a map or a list, "}" closes either, "null" and "1" are those values, and any other is a
 // string.
 
+#include <eddy/text/percent.h>
+
 #include "fuzz.h"
 #include "runtime/modules/subpaths.h"
 
@@ -45,7 +47,7 @@ void check_packages(std::string_view input) {
   const bool has_stars = std::ranges::any_of(
       map.keys, [](const std::string& entry) { return entry.find('*') != std::string::npos; });
   if (!has_stars && outcome.starts_with("found ./"))
-    EDDY_ASSERT((js::percent_decoded(outcome) + "/").find("/../") == std::string::npos ||
+    EDDY_ASSERT((text::percent_decode(outcome) + "/").find("/../") == std::string::npos ||
                 outcome.find("%2") != std::string::npos);
 
   // The order of subpaths means nothing, and neither does a default condition or a list of one.
