@@ -75,8 +75,8 @@ add_subdirectory(docs)
 add_subdirectory(addons)
 
 # eddy with ThreadSanitizer on the runtime and on the engine's threaded parts. These come before the engine's
-# archive, so the linker prefers them.
-file(GLOB threaded CONFIGURE_DEPENDS ../src/core/*.cc ../src/fs/*.cc)
+# archive, so the linker prefers them. The sanitizer must also see the guard of each static that threads share.
+file(GLOB threaded CONFIGURE_DEPENDS ../src/core/*.cc ../src/fs/*.cc ../src/tls/trust.cc ../src/tls/default_store.cc)
 add_library(tsan_engine OBJECT EXCLUDE_FROM_ALL ${threaded})
 target_include_directories(tsan_engine PUBLIC ../include ../src)
 target_compile_options(tsan_engine PUBLIC -g1 -fsanitize=thread -Wno-tsan)
