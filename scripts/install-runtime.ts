@@ -77,10 +77,11 @@ const condaPackages: CondaPackage[] = findIn(toolchain, 'conda-meta/*.json').map
 // GCC's libraries come with their exception to the GPL, but without the GPL. The linker's package has it.
 const linker = condaPackages.find(({ name }) => name === 'ld_impl_linux-64')!;
 const gpl = path.join(linker.extracted_package_dir, 'info/licenses/COPYING3');
-const libraryNames = new Set([...libraries].map((file) => path.basename(file)));
+// The build's copy of V8 has the licence of its original.
+const originals = new Set([...libraries].map((file) => file.replace(`${build}/v8/`, `${toolchain}/lib/`)));
 for (const owner of condaPackages) {
   const files = owner.files.map((file) => path.join(toolchain, file));
-  if (!files.some((file) => libraryNames.has(path.basename(file)))) continue;
+  if (!files.some((file) => originals.has(file))) continue;
   if (!fs.existsSync(owner.extracted_package_dir))
     throw new Error(
       `The licence of ${owner.name} has left the package cache. Remove .toolchain and try again.`,
