@@ -8,6 +8,9 @@ namespace {
 
 constexpr std::chrono::milliseconds quiet_spell{100};
 
+// A loop that stays busy is trimmed after this long, and then ever more rarely, as its code settles.
+constexpr std::chrono::seconds first_busy_spell{1};
+
 // A loop is idle if it works for less than one part in this many. Trimming takes no greater share.
 constexpr int idle_ratio = 50;
 
@@ -21,7 +24,7 @@ void start_shrinking_heap(v8::Isolate* isolate) {
 }
 
 IdleTrim::IdleTrim(v8::Isolate* isolate, Loop& loop)
-    : isolate_(isolate), timer_(loop, [this] { trim_if_idle(); }) {
+    : isolate_(isolate), timer_(loop, [this] { trim_if_due(); }), busy_spell_(first_busy_spell) {
   timer_.set_referenced(false);
   isolate_->AddGCEpilogueCallback(&on_collection, this);
 }
@@ -39,14 +42,18 @@ void IdleTrim::watch() {
   timer_.start_at(std::max(watched_since_ + quiet_spell, allowed_at_));
 }
 
-void IdleTrim::trim_if_idle() {
+void IdleTrim::trim_if_due() {
   const TimePoint now = Clock::now();
   const Duration elapsed = now - watched_since_;
   const Duration worked = elapsed - (timer_.loop().idle_time() - idle_before_);
-  if (worked * idle_ratio > elapsed) return watch();
-  shrink_grown_heap();
+  const bool idle = worked * idle_ratio <= elapsed;
+  if (!idle && now < trimmed_at_ + busy_spell_) return watch();
+  if (idle) shrink_grown_heap();
   ::malloc_trim(0);
-  allowed_at_ = now + (Clock::now() - now) * idle_ratio;
+  trimmed_at_ = Clock::now();
+  allowed_at_ = now + (trimmed_at_ - now) * idle_ratio;
+  busy_spell_ = idle ? first_busy_spell : 2 * busy_spell_;
+  if (!idle) watch();
 }
 
 // V8 enlarges the young generation while objects survive, as they do when a program loads or its clients

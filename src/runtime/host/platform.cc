@@ -79,6 +79,8 @@ class LoopTaskRunner final : public v8::TaskRunner {
 void Platform::set_default_flags() {
   // Programs may set flags while they run, through v8.setFlagsFromString.
   v8::V8::SetFlagsFromString("--no-freeze-flags-after-init");
+  // Loading a program warms many functions that never run again: see "Loading Express".
+  v8::V8::SetFlagsFromString("--invocation-count-for-maglev=1000 --baseline-batch-compilation-threshold=16384");
 }
 
 Platform::Platform()

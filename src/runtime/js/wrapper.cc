@@ -139,8 +139,9 @@ void Wrapper::toggle_held() noexcept {
 }
 
 void Wrapper::add_references(int count) noexcept {
+  const bool was_strong = references_ > 0;
   references_ += count;
-  if (object_.IsEmpty()) return;
+  if (object_.IsEmpty() || (was_strong && references_ > 0)) return;
   if (references_ > 0) {
     object_.ClearWeak();
     return;

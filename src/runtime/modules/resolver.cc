@@ -73,15 +73,16 @@ Resolution<std::string> Resolver::search(const std::string& request, std::span<c
 
 Resolution<std::string> Resolver::search_in(const std::string& directory, const std::string& request,
                                             const ResolveRules& rules) {
-  if (const auto [name, subpath] = split_specifier(request); !name.empty()) {
-    if (kind_of_path(directory) != PathKind::directory) return "";
+  const auto [name, subpath] = split_specifier(request);
+  if (!name.empty() && kind_of_path(directory) != PathKind::directory) return "";
+  std::string base = join_paths(directory, request);
+  const PathKind kind = kind_of_path(base);
+  if (!name.empty() && (subpath != "." || kind == PathKind::directory)) {
     const Resolution<const Package*> package = packages_.at(join_paths(directory, name));
     EDDY_TRY(package);
     if (has_exports(*package)) return existing_file(from_exports(**package, subpath, "", rules));
   }
 
-  std::string base = join_paths(directory, request);
-  const PathKind kind = kind_of_path(base);
   if (!names_a_directory(request)) {
     if (kind == PathKind::file) return base;
     if (std::string file = with_extension(base, rules); !file.empty()) return file;

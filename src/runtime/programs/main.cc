@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <malloc.h>
+#include <sys/mman.h>
 #include <openssl/crypto.h>
 #include <sys/resource.h>
 #include <v8-initialization.h>
@@ -53,6 +54,15 @@ void tune_allocator() {
   constexpr int mebibyte = 1024 * 1024;
   mallopt(M_MMAP_THRESHOLD, 8 * mebibyte);
   mallopt(M_TRIM_THRESHOLD, 32 * mebibyte);
+}
+
+/// Has the kernel map, in one call, the memory that every start takes from the allocator. Only advice.
+void prefault_allocator() {
+  constexpr std::size_t start_bytes = 1536 * 1024;
+  constexpr int populate_write = 23;  // MADV_POPULATE_WRITE, which the C library names only from 2.35.
+  void* const memory = ::valloc(start_bytes);
+  ::madvise(memory, start_bytes, populate_write);
+  std::free(memory);
 }
 
 void set_v8_flags(std::vector<std::string> flags) {
@@ -112,6 +122,7 @@ int main(int argc, char** argv) {
   const eddy::TimePoint start = eddy::Clock::now();
   prepare_process();
   tune_allocator();
+  prefault_allocator();
 
   auto options = Options::parse(argc, argv);
   if (!options) fail(usage_status, options.error());
