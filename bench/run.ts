@@ -5,7 +5,7 @@ import { parseArgs } from 'node:util';
 import { writeCharts } from './harness/charts.ts';
 import type { Settings } from './harness/contenders.ts';
 import { benchEngine } from './harness/engine.ts';
-import { benchHttp } from './harness/http.ts';
+import { benchEqualLoad, benchHttp } from './harness/http.ts';
 import { benchHttp2 } from './harness/http2.ts';
 import { benchOperations } from './harness/operations.ts';
 import { benchPostgres } from './harness/pg.ts';
@@ -15,6 +15,7 @@ import { benchServices } from './harness/services.ts';
 
 const groups: Record<string, (settings: Settings) => unknown> = {
   http: benchHttp,
+  'equal-load': benchEqualLoad,
   http2: benchHttp2,
   operations: benchOperations,
   facilities: benchFacilities,

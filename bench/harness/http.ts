@@ -1,166 +1,83 @@
-// The HTTP workloads.
-import { execFileSync } from 'node:child_process';
-import fs from 'node:fs';
-import path from 'node:path';
-import {
-  built,
-  bun,
-  type Contender,
-  deno,
-  eddyOn,
-  node,
-  running,
-  type Settings,
-  scratchFolder,
-} from './contenders.ts';
+// Compares servers on the HTTP workloads: saturated, and at one load that all of them can bear.
+import { node, type Settings } from './contenders.ts';
 import { median, medianRatio, printTable } from './report.ts';
-import { type Sample, Server, type Setting } from './server.ts';
+import { type Sample, Server } from './server.ts';
+import { floors, HELLO, mainWorkloads, type Workload, workloads, writeRequest } from './workloads.ts';
 
 const WARM_UP_SECONDS = 4;
 
-export const HELLO = 'Hello, World!';
-export const HELLO_JSON = JSON.stringify({ message: HELLO });
-export const GET = 'GET / HTTP/1.1\r\nHost: localhost\r\n\r\n';
-const GET_AND_CLOSE = GET.replace(/\r\n$/, 'Connection: close\r\n\r\n');
-const USER = JSON.stringify({ name: 'Ada', email: 'ada@example.com', tags: ['admin', 'staff'] });
-const POST = [
-  'POST /users/42 HTTP/1.1',
-  'Host: localhost',
-  'Connection: keep-alive',
-  `Content-Length: ${USER.length}`,
-  'sec-ch-ua-platform: "Linux"',
-  'User-Agent: Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Safari/537.36',
-  'Content-Type: application/json',
-  'Accept: */*',
-  'Origin: http://localhost',
-  'Sec-Fetch-Site: same-origin',
-  'Sec-Fetch-Mode: cors',
-  'Sec-Fetch-Dest: empty',
-  'Referer: http://localhost/users',
-  'Accept-Encoding: gzip, deflate, br, zstd',
-  'Accept-Language: en-GB,en;q=0.9',
-  'Cookie: session=7f3a9c1e5b2d4f6081a3c5e7092b4d6f; theme=dark',
-  '',
-  USER,
-].join('\r\n');
+/** Each connection waits this long after a reply, which makes about 6,000 round trips a second. */
+const PAUSE_MILLIS = 10;
 
-const runtimesOn = (server: string) =>
-  [...['io_uring', 'epoll', 'poll', 'select'].map(eddyOn), node, bun, deno].map((runtime) =>
-    running(runtime, `servers/${server}.cjs`),
-  );
+const isPeer = (name: string) => /^(node|bun|deno)/i.test(name);
+const medianOf = (taken: Sample[], figure: keyof Sample) => median(taken.map((sample) => sample[figure]));
 
-const cppHello: Contender = { name: 'eddy C++', command: [built('examples/hello')] };
-const cppApi: Contender = { name: 'eddy C++', command: [built('examples/api')] };
-const helloServers: Contender[] = [
-  { name: 'floor io_uring', command: [built('bin/floor_uring')] },
-  { name: 'floor epoll', command: [built('bin/floor_epoll')] },
-  cppHello,
-  ...runtimesOn('hello'),
-  running({ ...bun, name: 'Bun.serve' }, 'servers/bun-serve.mjs'),
-  running({ ...deno, name: 'Deno.serve' }, 'servers/deno-serve.mjs'),
-];
-
-interface Workload {
-  title: string;
-  servers: Contender[];
-  request: string;
-  body: string;
-  pipelined?: number;
-  connections?: number;
-  prepare?(cleanup: DisposableStack): Setting | Promise<Setting>;
-}
-
-function withCertificate(): Setting {
-  const request =
-    'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost -keyout -';
-  const pem = execFileSync('openssl', request.split(' '), { encoding: 'utf8', stdio: 'pipe' });
-  const [TLS_KEY, TLS_CERT] = pem.split(/(?=-----BEGIN)/);
-  return { variables: { TLS_KEY, TLS_CERT } };
-}
-
-async function withUpstream(cleanup: DisposableStack): Promise<Setting> {
-  const upstream = cleanup.use(await Server.start(cppHello, { besideLoad: true }));
-  await upstream.check(GET, HELLO);
-  return { variables: { UPSTREAM_PORT: `${upstream.port}` } };
-}
-
-function fileWorkload(title: string, size: number): Workload {
-  const body = 'x'.repeat(size);
-  function prepare(cleanup: DisposableStack): Setting {
-    const ROOT = cleanup.use(scratchFolder()).path;
-    fs.writeFileSync(path.join(ROOT, 'index.html'), body);
-    return { variables: { ROOT } };
-  }
-  return { title, servers: runtimesOn('files'), request: GET, body, prepare };
-}
-
-const workloads: Workload[] = [
-  { title: 'Hello', servers: helloServers, request: GET, body: HELLO },
-  { title: 'Hello, 16 pipelined', servers: helloServers, request: GET, body: HELLO, pipelined: 16 },
-  ...['Express', 'Fastify'].flatMap((framework) => {
-    const servers = [cppApi, ...runtimesOn(framework.toLowerCase())];
+function printSaturated(title: string, samples: Map<string, Sample[]>): void {
+  const cpu = new Map([...samples].map(([name, taken]) => [name, taken.map(({ cpuMicros }) => cpuMicros)]));
+  const peers = [...cpu].filter(([name]) => isPeer(name)).map(([, figures]) => figures);
+  const floor = cpu.get('floor epoll');
+  const rows = [...samples].map(([name, taken]) => {
+    const own = cpu.get(name)!;
     return [
-      { title: `${framework}, JSON reply`, servers, request: GET, body: HELLO_JSON },
-      { title: `${framework}, JSON POST`, servers, request: POST, body: '{"id":"42","name":"Ada"}' },
+      name,
+      median(own),
+      medianRatio(cpu.get(node.name), own),
+      peers.length > 0 ? Math.min(...peers.map((theirs) => medianRatio(theirs, own))) : Number.NaN,
+      ...(['perSecond', 'p99Millis', 'residentMiB'] as const).map((figure) => medianOf(taken, figure)),
+      ...(floor ? [100 * medianRatio(floor, own)] : []),
     ];
-  }),
-  { title: 'Koa, JSON reply', servers: runtimesOn('koa'), request: GET, body: HELLO_JSON },
-  { title: 'Hono, JSON reply', servers: runtimesOn('hono'), request: GET, body: HELLO_JSON },
-  fileWorkload('Static file, 4 KiB', 4096),
-  fileWorkload('Static file, 1 MiB', 2 ** 20),
-  { title: '5,000 connections', servers: runtimesOn('hello'), request: GET, body: HELLO, connections: 5000 },
-  {
-    title: 'New connections',
-    servers: runtimesOn('hello'),
-    request: GET_AND_CLOSE,
-    body: HELLO,
-  },
-  { title: 'HTTPS', servers: runtimesOn('https'), request: GET, body: HELLO, prepare: withCertificate },
-  {
-    title: 'HTTPS, new connections',
-    servers: runtimesOn('https'),
-    request: GET_AND_CLOSE,
-    body: HELLO,
-    prepare: withCertificate,
-  },
-  { title: 'Reverse proxy', servers: runtimesOn('proxy'), request: GET, body: HELLO, prepare: withUpstream },
-];
+  });
+  const headings = ['Server', 'CPU µs/request', '× Node', '× best peer', 'Requests/s', 'p99 ms', 'RSS MiB'];
+  printTable(title, floor ? [...headings, '% of epoll floor'] : headings, rows);
+}
 
-async function measure(
-  { title, servers, request, body, pipelined = 1, connections, prepare }: Workload,
-  settings: Settings,
-): Promise<void> {
+async function saturate(workload: Workload, settings: Settings): Promise<void> {
+  const { title, servers, request, body, connections, prepare } = workload;
   using cleanup = new DisposableStack();
-  const requestFile = path.join(cleanup.use(scratchFolder()).path, 'request');
-  fs.writeFileSync(requestFile, request.repeat(pipelined));
-
+  const requestFile = writeRequest(workload, cleanup);
   const setting = await prepare?.(cleanup);
-  const samples = new Map<Server, Sample[]>();
+
+  const runs: { server: Server; reply: string; taken: Sample[] }[] = [];
   for (const contender of servers.filter(({ name }) => settings.contenders.test(name))) {
     const server = cleanup.use(await Server.start(contender, setting));
-    await server.check(request, body);
+    const reply = floors.includes(contender) ? HELLO : body;
+    await server.check(request, reply);
     server.load(requestFile, WARM_UP_SECONDS, connections);
-    samples.set(server, []);
+    runs.push({ server, reply, taken: [] });
   }
   for (let round = 0; round < settings.rounds; round++) {
-    for (const [server, taken] of samples)
-      taken.push(server.load(requestFile, settings.seconds, connections));
+    for (const { server, taken } of runs) taken.push(server.load(requestFile, settings.seconds, connections));
   }
-  for (const server of samples.keys()) await server.check(request, body);
-
-  const cpuOf = (wanted: string) =>
-    [...samples].find(([{ name }]) => name === wanted)?.[1].map(({ cpuMicros }) => cpuMicros);
-  const floorCpu = cpuOf('floor epoll');
-  const rows = [...samples].map(([{ name }, taken]) => {
-    const of = (figure: keyof Sample) => taken.map((sample) => sample[figure]);
-    const others = (['perSecond', 'p99Millis', 'residentMiB'] as const).map((figure) => median(of(figure)));
-    if (floorCpu) others.push(100 * medianRatio(floorCpu, of('cpuMicros')));
-    return [name, median(of('cpuMicros')), medianRatio(cpuOf(node.name), of('cpuMicros')), ...others];
-  });
-  const headings = ['Server', 'CPU µs/request', '× Node', 'Requests/s', 'p99 ms', 'RSS MiB'];
-  printTable(title, floorCpu ? [...headings, '% of epoll floor'] : headings, rows);
+  for (const { server, reply } of runs) await server.check(request, reply);
+  printSaturated(title, new Map(runs.map(({ server, taken }) => [server.name, taken])));
 }
 
 export async function benchHttp(settings: Settings): Promise<void> {
-  for (const workload of workloads) if (settings.rows.test(workload.title)) await measure(workload, settings);
+  for (const workload of workloads) if (settings.rows.test(workload.title)) await saturate(workload, settings);
+}
+
+/** Every sample has a new server that never rests, since a runtime gives memory back when it does. */
+export async function benchEqualLoad(settings: Settings): Promise<void> {
+  const rows: (string | number)[][] = [];
+  for (const workload of mainWorkloads.filter(({ title }) => settings.rows.test(title))) {
+    using cleanup = new DisposableStack();
+    const requestFile = writeRequest(workload, cleanup);
+    const contenders = workload.servers.filter(
+      ({ name }) => ['eddy io_uring', 'eddy epoll', node.name].includes(name) && settings.contenders.test(name),
+    );
+    const samples = new Map(contenders.map((contender) => [contender, [] as Sample[]]));
+    for (let round = 0; round < settings.rounds; round++) {
+      for (const [contender, taken] of samples) {
+        using server = await Server.start(contender);
+        await server.check(workload.request, workload.body);
+        server.load(requestFile, WARM_UP_SECONDS, undefined, PAUSE_MILLIS);
+        taken.push(server.load(requestFile, 2 * settings.seconds, undefined, PAUSE_MILLIS));
+      }
+    }
+    for (const [{ name }, taken] of samples) {
+      const figures = ['perSecond', 'cpuMicros', 'p99Millis', 'residentMiB'] as const;
+      rows.push([`${workload.title}: ${name}`, ...figures.map((figure) => medianOf(taken, figure))]);
+    }
+  }
+  printTable('Equal load', ['Server', 'Requests/s', 'CPU µs/request', 'p99 ms', 'RSS MiB'], rows);
 }

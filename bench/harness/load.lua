@@ -1,8 +1,13 @@
 -- For wrk: sends the bytes in the file named by the first argument, and prints the totals as JSON.
+-- The second is how many milliseconds a connection waits before each request.
 local bytes
 
 function init(args)
   bytes = io.open(args[1], "rb"):read("*a")
+  local pause = tonumber(args[2] or 0)
+  if pause > 0 then
+    delay = function() return pause end
+  end
 end
 
 function request()

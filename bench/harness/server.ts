@@ -120,7 +120,7 @@ export class Server implements Disposable {
     };
   }
 
-  load(requestFile: string, seconds: number, connections = CONNECTIONS): Sample {
+  load(requestFile: string, seconds: number, connections = CONNECTIONS, pauseMillis = 0): Sample {
     const script = path.join(import.meta.dirname, 'load.lua');
     const wrk = [
       'wrk',
@@ -133,6 +133,7 @@ export class Server implements Disposable {
       `${this.#certificate ? 'https' : 'http'}://127.0.0.1:${this.port}`,
       '--',
       requestFile,
+      `${pauseMillis}`,
     ];
     const before = this.#cpuMicros();
     const output = execFileSync('taskset', ['-c', LOAD_CORE, ...wrk], { encoding: 'utf8' });

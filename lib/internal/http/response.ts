@@ -10,7 +10,7 @@ import {
   ERR_HTTP_SOCKET_ASSIGNED,
   ERR_INVALID_CHAR,
 } from './errors.ts';
-import type { IncomingMessage } from './incoming.ts';
+import { type IncomingMessage, kIncoming } from './incoming.ts';
 import { exposeState } from './message-state.ts';
 import { isMeasured, serverResponseCreated, startStopwatch } from './observers.ts';
 import { composeHead, kOutput, OutgoingMessage, type OutgoingOptions, outputOf } from './outgoing.ts';
@@ -163,7 +163,8 @@ export const ServerResponse = callableClass(
     this.req = request;
     output.sendDate = true;
     output.hasBody = request.method !== 'HEAD';
-    if (request.httpVersion !== '1.1' && (request.httpVersionMajor < 1 || request.httpVersionMinor < 1)) {
+    const isUsual = request[kIncoming]?.httpVersion === '1.1';
+    if (!isUsual && (request.httpVersionMajor < 1 || request.httpVersionMinor < 1)) {
       output.useChunkedEncodingByDefault = /\bchunked\b/i.test(`${request.headers?.te}`);
       output.shouldKeepAlive = false;
     }
