@@ -18,10 +18,16 @@ function Assert(this: object, options?: AssertOptions): void {
 }
 Object.assign(Assert.prototype, assertions);
 
-const shared = { AssertionError, ...assertions };
-const strict = Object.assign(truthAssertion('strict'), shared, strictAliases, { Assert });
+/** Unlike Object.assign, it keeps `target` from becoming a dictionary, whose members cost a lookup at each use. */
+function withMembers<Target extends object, Members extends object>(target: Target, members: Members) {
+  return Object.defineProperties(target, Object.getOwnPropertyDescriptors(members)) as Target & Members;
+}
 
-export default Object.assign(truthAssertion('assert'), shared, {
+const shared = { AssertionError, ...assertions };
+const strict = withMembers(truthAssertion('strict'), { ...shared, ...strictAliases, Assert });
+
+export default withMembers(truthAssertion('assert'), {
+  ...shared,
   strict: Object.assign(strict, { strict }),
   Assert,
 });

@@ -20,6 +20,10 @@ function reportingAs<T>(syscall: string, call: () => T): T {
 const decode = (bytes: ArrayBuffer, encoding: BufferEncoding = 'utf8') =>
   new FastBuffer(bytes).toString(encoding);
 
+let known: ReturnType<typeof native.identification> | undefined;
+/** Of these, only the host's name can change. */
+const identification = () => (known ??= native.identification());
+
 /** Each of these functions also converts to its value, as in `${os.hostname}`. */
 const facts = {
   arch: () => process.arch,
@@ -27,14 +31,14 @@ const facts = {
   endianness: () => (new Uint8Array(Uint16Array.of(1).buffer)[0] === 1 ? 'LE' : 'BE'),
   freemem: () => native.freeMemory(),
   homedir: () => process.env.HOME ?? decode(reportingAs('uv_os_homedir', native.currentUser)[3]),
-  hostname: () => native.identification().hostname,
-  machine: () => native.identification().machine,
+  hostname: () => native.hostname(),
+  machine: () => identification().machine,
   platform: () => process.platform,
-  release: () => native.identification().release,
+  release: () => identification().release,
   totalmem: () => native.totalMemory(),
-  type: () => native.identification().system,
+  type: () => identification().system,
   uptime: () => native.uptime(),
-  version: () => native.identification().version,
+  version: () => identification().version,
 
   tmpdir(): string {
     const { TMPDIR, TMP, TEMP } = process.env;

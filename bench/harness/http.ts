@@ -53,7 +53,8 @@ async function saturate(workload: Workload, settings: Settings): Promise<void> {
 }
 
 export async function benchHttp(settings: Settings): Promise<void> {
-  for (const workload of workloads) if (settings.rows.test(workload.title)) await saturate(workload, settings);
+  for (const workload of workloads)
+    if (settings.rows.test(workload.title)) await saturate(workload, settings);
 }
 
 /** Every sample has a new server that never rests, since a runtime gives memory back when it does. */
@@ -63,7 +64,8 @@ export async function benchEqualLoad(settings: Settings): Promise<void> {
     using cleanup = new DisposableStack();
     const requestFile = writeRequest(workload, cleanup);
     const contenders = workload.servers.filter(
-      ({ name }) => ['eddy io_uring', 'eddy epoll', node.name].includes(name) && settings.contenders.test(name),
+      ({ name }) =>
+        ['eddy io_uring', 'eddy epoll', node.name].includes(name) && settings.contenders.test(name),
     );
     const samples = new Map(contenders.map((contender) => [contender, [] as Sample[]]));
     for (let round = 0; round < settings.rounds; round++) {

@@ -2,9 +2,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { eddy, running, type Settings, scratchFolder } from './contenders.ts';
-import { GET, HELLO, HELLO_JSON } from './workloads.ts';
 import { median, medianRatio, printTable } from './report.ts';
 import { freePort, Server } from './server.ts';
+import { GET, HELLO, HELLO_JSON } from './workloads.ts';
 
 const BODIES = { hello: HELLO, express: HELLO_JSON };
 

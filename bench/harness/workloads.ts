@@ -2,16 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import {
-  built,
-  bun,
-  type Contender,
-  deno,
-  eddyOn,
-  node,
-  running,
-  scratchFolder,
-} from './contenders.ts';
+import { built, bun, type Contender, deno, eddyOn, node, running, scratchFolder } from './contenders.ts';
 import { Server, type Setting } from './server.ts';
 
 export const HELLO = 'Hello, World!';

@@ -32,6 +32,7 @@ int batch_size(std::span<const iovec> vectors) {
 
 FileResult<std::size_t> read_some(int fd, std::span<const iovec> into, std::int64_t offset) {
   const ssize_t count = uninterrupted([&] {
+    if (into.size() == 1 && offset < 0) return ::read(fd, into[0].iov_base, into[0].iov_len);
     return offset < 0 ? ::readv(fd, into.data(), batch_size(into))
                       : ::preadv(fd, into.data(), batch_size(into), offset);
   });
@@ -43,6 +44,7 @@ FileResult<std::size_t> write_fully(int fd, std::span<iovec> rest, std::int64_t 
   std::size_t total = 0;
   do {
     const ssize_t count = uninterrupted([&] {
+      if (rest.size() == 1 && offset < 0) return ::write(fd, rest[0].iov_base, rest[0].iov_len);
       return offset < 0 ? ::writev(fd, rest.data(), batch_size(rest))
                         : ::pwritev(fd, rest.data(), batch_size(rest), offset + static_cast<off_t>(total));
     });

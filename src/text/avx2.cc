@@ -204,25 +204,42 @@ struct Utf8Decoder {
       out += 32;
       return;
     }
-    const unsigned ends = ~top_bits((bytes >= 0xc0) | (load<U8>(block - 1) >= 0xe0));
-    const bool has_pairs = top_bits((load<U8>(block - 2) >= 0xf0) | (load<U8>(block - 3) >= 0xf0)) != 0;
-    decode_half(block, ends & 0xffff, has_pairs);
-    decode_half(block + 16, ends >> 16, has_pairs);
+    const U8 before = load<U8>(block - 1);
+    const U8 third = load<U8>(block - 2);
+    const U8 fourth = load<U8>(block - 3);
+    // The two bytes of each unit are worked out apart, for twice as many units at a time.
+    const I8 is_ascii = as<I8>(bytes) >= 0;
+    const U8 low = is_ascii ? bytes : (bytes & 0x3f) | (before << 6);
+    const U8 high =
+        (((before >> 2) & 15) | ((third << 4) & as<U8>(as<I8>(before) < -64))) & ~as<U8>(is_ascii);
+    Units units = join(low, high);
+    if (top_bits((third >= 0xf0) | (fourth >= 0xf0)) != 0) {
+      const Units opens = join(as<U8>(third >= 0xf0), U8{});
+      const Units closes = join(as<U8>(fourth >= 0xf0), U8{});
+      units = {as_surrogates(units.even, opens.even, closes.even),
+               as_surrogates(units.odd, opens.odd, closes.odd)};
+    }
+    const unsigned ends = ~top_bits((bytes >= 0xc0) | (before >= 0xe0));
+    keep(half(units.even, 0), ends & 0xff);
+    keep(half(units.odd, 0), (ends >> 8) & 0xff);
+    keep(half(units.even, 1), (ends >> 16) & 0xff);
+    keep(half(units.odd, 1), ends >> 24);
   }
 
-  EDDY_INLINE void decode_half(const char* bytes, unsigned ends, bool has_pairs) {
-    const I16 last = widen(bytes);
-    const I16 before = widen(bytes - 1);
-    const I16 third = widen(bytes - 2);
-    U16 unit = as<U16>((last & 0x3f) | ((before & 0x3f) << 6)) | (as<U16>(third & (before < 0xc0)) << 12);
-    if (has_pairs) {
-      // The third byte of four gives the high surrogate, and the fourth the low one.
-      unit = third > 0xef ? 0xd7c0 + (unit >> 4) : unit;
-      unit = widen(bytes - 3) > 0xef ? 0xdc00 | (unit & 0x3ff) : unit;
-    }
-    unit = last < 0x80 ? as<U16>(last) : unit;
-    keep(half(unit, 0), ends & 0xff);
-    keep(half(unit, 1), ends >> 8);
+  /// A block's 32 units, in groups of eight: the first and third, and the second and fourth.
+  struct Units {
+    U16 even;
+    U16 odd;
+  };
+
+  EDDY_INLINE static Units join(U8 low, U8 high) {
+    return {as<U16>(_mm256_unpacklo_epi8(raw(low), raw(high))),
+            as<U16>(_mm256_unpackhi_epi8(raw(low), raw(high)))};
+  }
+
+  /// The third byte of four gives the high surrogate, and the fourth the low one.
+  EDDY_INLINE static U16 as_surrogates(U16 unit, U16 is_third, U16 is_fourth) {
+    return is_fourth != 0 ? 0xdc00 | (unit & 0x3ff) : is_third != 0 ? 0xd7c0 + (unit >> 4) : unit;
   }
 
   EDDY_INLINE void keep(__m128i units, unsigned key) {

@@ -67,7 +67,7 @@ bool is_drive_letter(std::string_view segment) {
 void append_lower_case(std::string& out, std::string_view text) {
   const std::size_t start = out.size();
   out += text;
-  std::ranges::transform(text, &out[start], to_lower);
+  if ((sets_in(text) & upper_case) != 0) std::ranges::transform(text, &out[start], to_lower);
 }
 
 void append_encoded(std::string& out, std::string_view text, ByteSet set) {

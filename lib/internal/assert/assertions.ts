@@ -60,11 +60,22 @@ export function truthAssertion(
   name: string,
   onCall?: () => void,
 ): (this: Receiver, ...args: unknown[]) => void {
-  function ok(this: Receiver, ...args: unknown[]): void {
-    onCall?.();
+  // Redefining a function's name would make it a dictionary, and slow every `assert.strictEqual` that follows.
+  const { [name]: ok } = {
+    [name]: function (this: Receiver, ...args: unknown[]): void {
+      onCall?.();
+      if (!args[0]) refuse(this, args);
+    },
+  };
+  function refuse(receiver: Receiver, args: unknown[]): never {
     const actual = args[0];
-    if (actual) return;
-    const options = { actual, expected: true, operator: '==', stackStartFn: ok, diff: optionsOf(this)?.diff };
+    const options = {
+      actual,
+      expected: true,
+      operator: '==',
+      stackStartFn: ok,
+      diff: optionsOf(receiver)?.diff,
+    };
     if (args.length === 0) failWith('No value argument passed to `assert.ok()`', true, options);
     const message = messageFrom(unlessAbsent(args.slice(1)), actual, true);
     if (message !== undefined) failWith(message, false, options);
@@ -72,7 +83,7 @@ export function truthAssertion(
     if (call === undefined) throw new AssertionError(options);
     failWith(`The expression evaluated to a falsy value:\n\n  ${call}\n`, true, options);
   }
-  return Object.defineProperty(ok, 'name', { value: name });
+  return ok;
 }
 
 type Relation = (actual: unknown, expected: unknown, receiver: Receiver) => boolean;

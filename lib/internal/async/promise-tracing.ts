@@ -2,7 +2,8 @@
 import { promiseHooks } from '../v8/promise-hooks.ts';
 import { Activity, type Tracer } from './activity.ts';
 
-class Lender {
+// It extends nothing, so that no object is made for `this`.
+class Lender extends null {
   constructor(object: object) {
     // biome-ignore lint/correctness/noConstructorReturn: this is how a subclass gives any object a private field
     return object;

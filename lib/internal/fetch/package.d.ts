@@ -47,7 +47,9 @@ declare module 'undici/index-fetch.js' {
     typeof Package,
     | 'CloseEvent'
     | 'EnvHttpProxyAgent'
+    | 'FormData'
     | 'getGlobalDispatcher'
+    | 'Headers'
     | 'MessageEvent'
     | 'Response'
     | 'setGlobalDispatcher'

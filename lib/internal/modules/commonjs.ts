@@ -39,6 +39,8 @@ const wrap = (source: string): string => Module.wrapper[0] + source + Module.wra
 let lastPaths: string[] = [];
 let isPreloading = false;
 const rulesByKey = new Map<string, Rules>();
+/** File names, by the folder that asked and then by its request. */
+const loadedFrom = new Map<string, Map<string, string>>();
 
 export function conditionsFor(loader: 'require' | 'import'): string[] {
   return [
@@ -87,6 +89,15 @@ function extensionOf(filename: string): string {
     if (Module._extensions[name.slice(dot)]) return name.slice(dot);
   }
   return '.js';
+}
+
+/** As in Node, a folder's request leads to the file that it loaded for as long as that stays in the cache. */
+function loadedBefore(request: string, { path }: Module): string | undefined {
+  const files = loadedFrom.get(path);
+  const filename = files?.get(request);
+  if (filename === undefined || Module._cache[filename] !== undefined) return filename;
+  files!.delete(request);
+  return undefined;
 }
 
 function adopt(parent: Parent, child: Module): void {
@@ -211,13 +222,16 @@ class ModuleMembers {
 
   static _load(request: string, parent?: Parent, isMain = false): unknown {
     if (request.startsWith('node:') && !interceptors.resolve) return loadBuiltin(request);
-    const filename = resolveRequest(request, parent, isMain);
+    const known = parent && !interceptors.resolve ? loadedBefore(request, parent) : undefined;
+    const filename = known ?? resolveRequest(request, parent, isMain);
     const cached = Module._cache[filename];
     if (cached !== undefined) {
       adopt(parent, cached);
       return cached.exports;
     }
-    return isBuiltin(filename) ? loadBuiltin(filename) : loadFile(filename, parent, isMain).exports;
+    if (isBuiltin(filename)) return loadBuiltin(filename);
+    if (parent) loadedFrom.getOrInsertComputed(parent.path, () => new Map()).set(request, filename);
+    return loadFile(filename, parent, isMain).exports;
   }
 
   static _preloadModules(requests: string[]): void {

@@ -1,9 +1,9 @@
 import { checkArray, checkInteger, checkString } from '../check.ts';
 import { ERR_INVALID_ARG_TYPE, ERR_INVALID_ARG_VALUE } from '../errors/common.ts';
 import { type Description, kClone } from '../web/cloneable.ts';
-import { type IpFamily, parseOfFamily, SocketAddress } from './socket-address.ts';
+import { type IpFamily, SocketAddress, toNumber } from './socket-address.ts';
 
-/** The addresses from `first` to `last`. An IPv4 address counts as the IPv6 address that maps it. */
+/** The addresses from `first` to `last`. */
 interface Span {
   text: string;
   first: bigint;
@@ -11,11 +11,6 @@ interface Span {
 }
 
 const labels = { ipv4: 'IPv4', ipv6: 'IPv6' };
-
-function toNumber(address: string, family: string): bigint | undefined {
-  const octets = parseOfFamily(address, family)?.[1];
-  return octets?.reduce((sum, octet) => (sum << 8n) | BigInt(octet), octets.length === 4 ? 0xffffn : 0n);
-}
 
 const numberOf = ({ address, family }: SocketAddress) => toNumber(address, family)!;
 

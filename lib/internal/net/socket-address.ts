@@ -1,4 +1,4 @@
-import { parseIp } from 'binding:net';
+import { ipNumber, usualSpelling } from 'binding:net';
 import { checkInteger, checkObject, checkString } from '../check.ts';
 import { ERR_INVALID_ARG_VALUE } from '../errors/common.ts';
 import { lazy } from '../lazy.ts';
@@ -10,10 +10,17 @@ const urls = lazy(() => import('../url/url.ts'));
 
 export type IpFamily = 'ipv4' | 'ipv6';
 
-/** An address's usual spelling and its bytes, unless it is not of `family`. A zone is dropped. */
-export function parseOfFamily(address: string, family: string): [string, number[]] | undefined {
-  const parsed = parseIp(family === 'ipv6' ? address.split('%', 1)[0]! : address);
-  return parsed?.[1].length === (family === 'ipv6' ? 16 : 4) ? parsed : undefined;
+const withoutZone = (address: string, family: string) =>
+  family === 'ipv6' ? address.split('%', 1)[0]! : address;
+
+/** Undefined unless the address is of `family`. */
+function spellingOf(address: string, family: string): string | undefined {
+  return usualSpelling(withoutZone(address, family), family === 'ipv6');
+}
+
+/** The same, as a number. An IPv4 address counts as the IPv6 address that maps it. */
+export function toNumber(address: string, family: string): bigint | undefined {
+  return ipNumber(withoutZone(address, family), family === 'ipv6') as bigint | undefined;
 }
 
 export class SocketAddress {
@@ -31,9 +38,9 @@ export class SocketAddress {
     checkString(address, 'options.address');
     this.#port = toPort(port, 'options.port');
     checkInteger(flowlabel, 'options.flowlabel', 0, 0xfffff);
-    const parsed = parseOfFamily(address, family);
+    const parsed = spellingOf(address, family);
     if (!parsed) throw ERR_INVALID_ADDRESS();
-    this.#address = parsed[0];
+    this.#address = parsed;
     this.#family = family;
     this.#flowlabel = family === 'ipv6' ? flowlabel : 0;
   }
@@ -50,7 +57,7 @@ export class SocketAddress {
     const address = family === 'ipv6' ? url.hostname.slice(1, -1) : url.hostname;
     // A URL leaves out its scheme's own port.
     const port = url.port || (urls().URL.parse(`https://${input}`)?.port ?? '') || 0;
-    return parseOfFamily(address, family) && new SocketAddress({ address, family, port });
+    return spellingOf(address, family) ? new SocketAddress({ address, family, port }) : undefined;
   }
 
   get address(): string {

@@ -17,11 +17,12 @@ const DOT = 0x2e;
 export function collapse(path: string, relative: boolean, separator: string): string {
   // The start and end of each segment that is kept, so that neighbours can be copied in one slice.
   const bounds: number[] = [];
+  const mark = separator.charCodeAt(0);
   let result = '';
   for (let start = 0, end = 0; start < path.length; start = end + 1) {
-    end = path.indexOf(separator, start);
-    if (end < 0) end = path.length;
-    const dots = end - start <= 2 && path[start] === '.' && path[end - 1] === '.' ? end - start : 0;
+    for (end = start; end < path.length && path.charCodeAt(end) !== mark; ) end++;
+    const size = end - start;
+    const dots = size <= 2 && path.charCodeAt(start) === DOT && path.charCodeAt(end - 1) === DOT ? size : 0;
     if (dots === 0 && end > start) {
       bounds.push(start, end);
     } else if (dots === 2 && bounds.length > 0) {

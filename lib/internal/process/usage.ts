@@ -10,26 +10,6 @@ interface CpuTime {
   system: number;
 }
 
-/** In the order in which readUsage fills `usage`. */
-const USAGE_FIELDS = [
-  'userCPUTime',
-  'systemCPUTime',
-  'maxRSS',
-  'sharedMemorySize',
-  'unsharedDataSize',
-  'unsharedStackSize',
-  'minorPageFault',
-  'majorPageFault',
-  'swappedOut',
-  'fsRead',
-  'fsWrite',
-  'ipcSent',
-  'ipcReceived',
-  'signalsCount',
-  'voluntaryContextSwitches',
-  'involuntaryContextSwitches',
-];
-
 function hrtime(since?: [number, number]): [number, number] {
   readClock();
   if (since === undefined) return [clockParts[0], clockParts[1]];
@@ -79,6 +59,23 @@ export const usageMembers = {
 
   resourceUsage(): Record<string, number> {
     readUsage(false);
-    return Object.fromEntries(USAGE_FIELDS.map((name, index) => [name, usage[index]]));
+    return {
+      userCPUTime: usage[0],
+      systemCPUTime: usage[1],
+      maxRSS: usage[2],
+      sharedMemorySize: usage[3],
+      unsharedDataSize: usage[4],
+      unsharedStackSize: usage[5],
+      minorPageFault: usage[6],
+      majorPageFault: usage[7],
+      swappedOut: usage[8],
+      fsRead: usage[9],
+      fsWrite: usage[10],
+      ipcSent: usage[11],
+      ipcReceived: usage[12],
+      signalsCount: usage[13],
+      voluntaryContextSwitches: usage[14],
+      involuntaryContextSwitches: usage[15],
+    };
   },
 };

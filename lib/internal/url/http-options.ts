@@ -17,7 +17,9 @@ export interface HttpOptions {
 export function urlToHttpOptions(url: URL): HttpOptions {
   if (Object(url) !== url) throw ERR_INVALID_ARG_TYPE('url', 'Object', url);
   const { protocol, hostname, hash, search, pathname, href, port, username, password } = url;
-  const options: HttpOptions = Object.assign(Object.create(null), url, {
+  const options: HttpOptions & { __proto__?: null } = {
+    __proto__: null,
+    ...url,
     protocol,
     hostname: hostname?.startsWith('[') ? hostname.slice(1, -1) : hostname,
     hash,
@@ -25,7 +27,7 @@ export function urlToHttpOptions(url: URL): HttpOptions {
     pathname,
     path: (pathname || '') + (search || ''),
     href,
-  });
+  };
   if (port !== '') options.port = Number(port);
   if (username || password) options.auth = [username, password].map(decodeURIComponent).join(':');
   return options;

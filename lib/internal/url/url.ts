@@ -14,7 +14,7 @@ export { URLSearchParams };
 const objectURLs = lazy(() => import('./object-urls.ts'));
 
 const { offsets, parse: parseAlone, resolve, update } = native;
-const SCHEMES_WITH_ORIGIN = new Set(['http:', 'https:', 'ws:', 'wss:', 'ftp:']);
+const SCHEME_WITH_ORIGIN = /^(?:https?|wss?|ftp):/;
 const SHOWN = [
   'href',
   'origin',
@@ -104,10 +104,13 @@ export class URL {
   }
 
   get origin(): string {
-    const protocol = this.#href.slice(0, this.#schemeEnd);
-    if (SCHEMES_WITH_ORIGIN.has(protocol))
-      return `${protocol}//${this.#href.slice(this.#hostStart, this.#portEnd)}`;
-    const inner = protocol === 'blob:' ? URL.parse(this.pathname) : null;
+    const href = this.#href;
+    if (SCHEME_WITH_ORIGIN.test(href)) {
+      const authorityStart = this.#schemeEnd + 2;
+      if (this.#hostStart === authorityStart) return href.slice(0, this.#portEnd);
+      return href.slice(0, authorityStart) + href.slice(this.#hostStart, this.#portEnd);
+    }
+    const inner = href.startsWith('blob:') ? URL.parse(this.pathname) : null;
     return inner?.protocol === 'http:' || inner?.protocol === 'https:' ? inner.origin : 'null';
   }
 

@@ -9,7 +9,7 @@ export type Description = { [Name in keyof Revivers]: [Name, ...Parameters<Reviv
 export const kClone = Symbol('clone');
 
 export function markAsUncloneable(value: unknown): void {
-  if (Object(value) !== value) return;
+  if (Object(value) !== value || (value as { [kClone]?: unknown })[kClone] === null) return;
   if (Object.getPrototypeOf(value) === Object.prototype) plainHosts[0] = 1;
   Reflect.defineProperty(value as object, kClone, { value: null });
 }

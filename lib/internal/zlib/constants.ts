@@ -9,7 +9,8 @@ class Table<Known> {
   readonly values: Known = Object.create(null);
 
   add<Prefix extends string, Values extends Record<string, number>>(prefix: Prefix, values: Values) {
-    for (const name of Object.keys(values)) (this.values as Record<string, number>)[prefix + name] = values[name];
+    for (const name of Object.keys(values))
+      (this.values as Record<string, number>)[prefix + name] = values[name];
     return this as unknown as Table<Known & Prefixed<Prefix, Values>>;
   }
 }

@@ -285,13 +285,28 @@ int ip_version(const Data& text) {
   return !address ? 0 : address->family() == Family::ipv4 ? 4 : 6;
 }
 
-/// An IP address's usual spelling, and its bytes.
-std::optional<std::pair<std::string, std::vector<int>>> parse_ip(const std::string& text) {
-  const Result<Address> address = Address::ip(text);
+/// Fails unless `text` is an IP address of that family.
+Result<Address> ip_of_family(const Data& text, bool ipv6) {
+  Result<Address> address = Address::ip(text.view());
+  if (address && (address->family() == Family::ipv6) != ipv6) return Error::system(EINVAL, "parse address");
+  return address;
+}
+
+std::optional<std::string> usual_spelling(const Data& text, bool ipv6) {
+  const Result<Address> address = ip_of_family(text, ipv6);
+  return address ? std::optional(address->host()) : std::nullopt;
+}
+
+/// As a bigint. An IPv4 address counts as the IPv6 address that maps it.
+std::optional<Value> ip_number(Realm& realm, const Data& text, bool ipv6) {
+  const Result<Address> address = ip_of_family(text, ipv6);
   if (!address) return std::nullopt;
-  std::vector<int> octets;
-  for (const unsigned char octet : address->octets()) octets.push_back(octet);
-  return std::pair(address->host(), std::move(octets));
+  std::uint64_t words[2] = {ipv6 ? 0U : 0xffffU, 0};  // The low one first.
+  for (const unsigned char octet : address->octets()) {
+    words[1] = words[1] << 8 | words[0] >> 56;
+    words[0] = words[0] << 8 | octet;
+  }
+  return v8::BigInt::NewFromWords(realm.context(), 0, 2, words).FromMaybe(v8::Local<v8::BigInt>());
 }
 
 }  // namespace
@@ -343,7 +358,8 @@ EDDY_BINDING(net, b) {
   b.function<&listening_place>("listeningPlace");
   b.function<&add_permissions>("addPermissions");
   b.function<&ip_version>("ipVersion");
-  b.function<&parse_ip>("parseIp");
+  b.function<&usual_spelling>("usualSpelling");
+  b.function<&ip_number>("ipNumber");
 }
 
 }  // namespace

@@ -10,8 +10,8 @@
 
 namespace eddy::js {
 
-EDDY_FIELDS(os::Identification, field("system", &T::system), field("hostname", &T::hostname),
-            field("release", &T::release), field("version", &T::version), field("machine", &T::machine));
+EDDY_FIELDS(os::Identification, field("system", &T::system), field("release", &T::release),
+            field("version", &T::version), field("machine", &T::machine));
 
 EDDY_FIELDS(os::InterfaceAddress, field("name", &T::interface), field("address", &T::address),
             field("netmask", &T::netmask), field("mac", &T::mac), field("prefixLength", &T::prefix_length),
@@ -28,6 +28,8 @@ auto cpus() {
   }
   return rows;
 }
+
+std::string hostname() { return os::identification().hostname; }
 
 auto load_average() {
   return std::apply([](auto... loads) { return std::tuple(loads...); }, os::load_average());
@@ -54,6 +56,7 @@ Result<void> set_priority(int pid, int priority) {
 
 EDDY_BINDING(os, b) {
   b.function<&os::identification>("identification");
+  b.function<&hostname>("hostname");
   b.function<&os::uptime_seconds>("uptime");
   b.function<&load_average>("loadAverage");
   b.function<&os::total_memory_bytes>("totalMemory");

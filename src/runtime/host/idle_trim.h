@@ -9,8 +9,9 @@ namespace eddy::js {
 /// Starts a collection that gives memory back. It runs in the background.
 void start_shrinking_heap(v8::Isolate* isolate);
 
-/// Returns free memory to the kernel when a loop falls idle after real work, and now and then if it never does.
-/// Dead buffers and the compilers' scratch space leave megabytes with the allocator, which would keep them for good.
+/// Returns free memory to the kernel when a loop falls idle after real work, and now and then if it never
+/// does. Dead buffers and the compilers' scratch space leave megabytes with the allocator, which would keep
+/// them for good.
 class IdleTrim {
  public:
   IdleTrim(v8::Isolate* isolate, Loop& loop);

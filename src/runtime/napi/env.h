@@ -31,6 +31,14 @@ struct Finalizer {
   void* hint = nullptr;
 };
 
+/// An addon passes the same few names again and again, and V8 would look each up in its table of strings.
+struct KnownName {
+  static constexpr std::size_t max_bytes = 64;
+
+  std::string text;
+  Kept<v8::String> name;
+};
+
 /// A napi_value is the address of a handle, as a Local is.
 inline napi_value to_napi(Value value) noexcept { return std::bit_cast<napi_value>(value); }
 
@@ -108,7 +116,8 @@ struct napi_env__ : std::enable_shared_from_this<napi_env__> {
   v8::Global<v8::Private> wrap_key;
   v8::Global<v8::Private> tag_key;
   eddy::detail::List<napi_ref__> references;
-  eddy::detail::List<napi_ref__> collected;  ///< Those whose finalizers are due.
+  eddy::detail::List<napi_ref__> collected;         ///< Those whose finalizers are due.
+  std::array<eddy::js::napi::KnownName, 61> names;  ///< By the address of the addon's text.
   Finalizer instance_data;
   const std::string file_url;
 
@@ -216,6 +225,7 @@ inline napi_status test(napi_env env, napi_value value, bool* result, bool (v8::
 template <class Body>
 napi_status with_object(napi_env env, napi_value value, bool has_arguments, Body body) {
   return scripted(env, value && has_arguments, [&] {
+    if (to_v8(value)->IsObject()) return body(to_v8<v8::Object>(value));
     v8::Local<v8::Object> object;
     return to_v8(value)->ToObject(env->context()).ToLocal(&object) ? body(object) : napi_object_expected;
   });

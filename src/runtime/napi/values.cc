@@ -125,7 +125,13 @@ napi_status coerce(napi_env env, napi_value value, napi_value* result, napi_stat
 v8::Local<v8::String> napi::make_name(napi_env env, const char* utf8, std::size_t length) {
   const std::string_view text = text_of(utf8, length);
   if (!utf8 || text.size() > v8::String::kMaxLength) return {};
-  return env->realm.name(text);
+  if (text.size() > KnownName::max_bytes) return env->realm.name(text);
+  KnownName& known = env->names[std::bit_cast<std::uintptr_t>(utf8) % env->names.size()];
+  if (known.name.IsEmpty() || known.text != text) {
+    known.text = text;
+    known.name.Reset(env->isolate, env->realm.name(text));
+  }
+  return known.name.Get(env->isolate);
 }
 
 napi_status napi_typeof(napi_env env, napi_value handle, napi_valuetype* result) {

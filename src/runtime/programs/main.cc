@@ -2,8 +2,8 @@
 
 #include <fcntl.h>
 #include <malloc.h>
-#include <sys/mman.h>
 #include <openssl/crypto.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <v8-initialization.h>
 

@@ -244,6 +244,10 @@ WRAP(ssize_t, readv, int fd, const iovec* parts, int count) {
   return fails("readv", {EINTR}, {EIO}) ? -1 : __real_readv(fd, room.parts.data(), room.count());
 }
 
+WRAP(ssize_t, write, int fd, const void* data, size_t size) {
+  return fails("write", {EINTR}, {ENOSPC}) ? -1 : __real_write(fd, data, shorten("write", size));
+}
+
 WRAP(ssize_t, writev, int fd, const iovec* parts, int count) {
   if (fails("writev", {EINTR}, {ENOSPC}) || stream_blocks("writev", fd)) return -1;
   const Shortened data("writev", parts, count);

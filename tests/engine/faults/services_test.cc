@@ -220,7 +220,7 @@ TEST(FaultyFiles, AreWholeOrSayWhyNot) {
     EXPECT_TRUE(copied ? scratch.get("file") == data : !fs::stat(path));
     ::unlink(path.c_str());
   });
-  expect_injected({"open EINTR", "readv short", "writev short", "writev ENOSPC", "pwritev short",
+  expect_injected({"open EINTR", "read short", "write short", "write ENOSPC", "pwritev short",
                    "pwritev ENOSPC", "copy_file_range EXDEV"});
 }
 

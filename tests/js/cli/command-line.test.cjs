@@ -105,6 +105,7 @@ test('hot code reaches each of the JIT tiers', () => {
     '--trace-baseline',
     '--no-concurrent-recompilation',
     '--no-concurrent-sparkplug',
+    '--no-baseline-batch-compilation',
   ];
   const { stdout } = run([...flags, '-e', script]);
   for (const tier of ['BASELINE', 'MAGLEV', 'TURBOFAN']) assert.match(stdout, new RegExp(`target ${tier}`));
