@@ -102,6 +102,7 @@ export const workloads: Workload[] = [
   ...mainWorkloads,
   { title: 'Koa, JSON reply', servers: runtimesOn('koa'), request: GET, body: HELLO_JSON },
   { title: 'Hono, JSON reply', servers: runtimesOn('hono'), request: GET, body: HELLO_JSON },
+  { title: 'hapi, JSON reply', servers: runtimesOn('hapi'), request: GET, body: HELLO_JSON },
   fileWorkload('Static file, 4 KiB', 4096),
   fileWorkload('Static file, 1 MiB', 2 ** 20),
   { title: '5,000 connections', servers: runtimesOn('hello'), request: GET, body: HELLO, connections: 5000 },
