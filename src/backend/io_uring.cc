@@ -52,6 +52,7 @@ class RingBackend final : public ReadinessBackend {
   void send(Batch& batch) override;
 
   void handle_completions();
+  void prefetch(const Completion& completion) const noexcept;
 
   /// Passes `handle` the completions that `matches`, ahead of their turn, until it returns false.
   template <class Matches, class Handle>
@@ -340,6 +341,20 @@ void RingBackend::dispatch() {
   handle_completions();
 }
 
+// The handlers before it have pushed a completion's channel and bytes out of the nearer caches: see the
+// frameworks' JSON POST.
+void RingBackend::prefetch(const Completion& completion) const noexcept {
+  if (operation_of(completion) != Operation::receive || completion.result <= 0) return;
+  constexpr std::size_t line_bytes = 64;
+  constexpr std::size_t head_bytes = 1024;
+  const auto fetch = [](const void* start, std::size_t size) {
+    for (std::size_t at = 0; at < size; at += line_bytes) __builtin_prefetch(static_cast<const char*>(start) + at);
+  };
+  fetch(channel_of(completion), sizeof(RingChannel));
+  const std::string_view data = ring_->received(completion);
+  fetch(data.data(), std::min(data.size(), head_bytes));
+}
+
 void RingBackend::handle_completions() {
   // Sending collects more completions. They wait for the next turn, or a busy ring would starve the timers.
   std::vector<Completion>& completions = ring_->completions();
@@ -347,6 +362,7 @@ void RingBackend::handle_completions() {
   for (std::size_t i = 0; i < count; ++i) {
     // An epoll completion that sending collected is left for the next wait to find.
     if (operation_of(completions[i]) == Operation::epoll) continue;
+    if (i + 1 < count) prefetch(completions[i + 1]);
     const Completion completion = std::exchange(completions[i], {});
     if (operation_of(completion) == Operation::wake) wake_armed_ = !completion.last();
     if (Channel* channel = channel_of(completion)) static_cast<RingChannel*>(channel)->complete(completion);
