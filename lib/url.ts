@@ -26,7 +26,7 @@ export class UrlMembers {
   }
 
   resolve(relative: string | UrlMembers): string {
-    return this.resolveObject(relative).format();
+    return this.resolveObject(relative).href!;
   }
 
   resolveObject(relative: string | UrlMembers): UrlMembers {

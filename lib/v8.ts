@@ -1,8 +1,10 @@
 import {
   cachedDataVersionTag,
   codeStatistics,
+  heapFigures,
   heapStatistics,
   isOneByte,
+  readHeapFigures,
   setFlags,
   spaceStatistics,
 } from 'binding:isolate';
@@ -21,12 +23,22 @@ const UNBUILT =
   `setHeapSnapshotNearHeapLimit setHeapProfileNearHeapLimit startHeapProfile getCppHeapStatistics
   takeCoverage stopCoverage GCProfiler`.split(/\s+/);
 
+const heapShape = Object.fromEntries(heapStatistics());
+const HEAP_FIGURE_NAMES = Object.keys(heapShape);
+
+function getHeapStatistics(): Record<string, number> {
+  readHeapFigures();
+  const figures = { ...heapShape };
+  for (let i = 0; i < HEAP_FIGURE_NAMES.length; i++) figures[HEAP_FIGURE_NAMES[i]] = heapFigures[i];
+  return figures;
+}
+
 export default {
   ...Object.fromEntries(UNBUILT.map((name) => [name, unbuilt(`v8.${name}`)])),
   ...serialization,
   cachedDataVersionTag,
   promiseHooks,
-  getHeapStatistics: () => Object.fromEntries(heapStatistics()),
+  getHeapStatistics,
   getHeapSpaceStatistics: () =>
     spaceStatistics().map(([name, figures]) => ({ space_name: name, ...Object.fromEntries(figures) })),
   getHeapCodeStatistics: () => Object.fromEntries(codeStatistics()),

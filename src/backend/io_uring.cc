@@ -348,7 +348,8 @@ void RingBackend::prefetch(const Completion& completion) const noexcept {
   constexpr std::size_t line_bytes = 64;
   constexpr std::size_t head_bytes = 1024;
   const auto fetch = [](const void* start, std::size_t size) {
-    for (std::size_t at = 0; at < size; at += line_bytes) __builtin_prefetch(static_cast<const char*>(start) + at);
+    for (std::size_t at = 0; at < size; at += line_bytes)
+      __builtin_prefetch(static_cast<const char*>(start) + at);
   };
   fetch(channel_of(completion), sizeof(RingChannel));
   const std::string_view data = ring_->received(completion);

@@ -70,6 +70,13 @@ napi_value point(Call call) {
   return object;
 }
 
+/// Every name is at the same address.
+napi_value named(Call call) {
+  static char name[128];
+  napi_get_value_string_utf8(call.env, call[1], name, sizeof name, nullptr);
+  return call.get(napi_get_named_property, call[0], name);
+}
+
 napi_value property(Call call) { return call.get(napi_get_property, call[0], call[1]); }
 napi_value names(Call call) { return call.get(napi_get_property_names, call[0]); }
 napi_value apply(Call call) {
@@ -195,5 +202,5 @@ NAPI_MODULE_INIT() {
                        METHOD(reverse),      METHOD(doubles),  METHOD(lend),     METHOD(external),
                        METHOD(externalText), METHOD(tag),      METHOD(hasTag),   METHOD(refer),
                        METHOD(weaken),       METHOD(referent), METHOD(host),     METHOD(isInExecutable),
-                       METHOD(loop)});
+                       METHOD(loop),         METHOD(named)});
 }

@@ -2,8 +2,6 @@
 import * as native from 'binding:buffer';
 import { ERR_MISSING_ARGS } from '../errors/common.ts';
 import { lazy } from '../lazy.ts';
-import { fromText } from './allocate.ts';
-import { readText } from './encodings.ts';
 
 const exceptions = lazy(() => import('../web/dom-exception.ts'));
 
@@ -11,9 +9,9 @@ const invalid = (message: string) => new (exceptions().DOMException)(message, 'I
 
 export function btoa(input: unknown): string {
   if (arguments.length === 0) throw ERR_MISSING_ARGS('input');
-  const text = `${input}`;
-  if (!native.isLatin1(text)) throw invalid('Invalid character');
-  return readText(fromText(text, 'latin1'), 'base64', 0, text.length);
+  const encoded = native.latin1ToBase64(`${input}`);
+  if (encoded === undefined) throw invalid('Invalid character');
+  return encoded;
 }
 
 export function atob(input: unknown): string {

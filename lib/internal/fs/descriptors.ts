@@ -119,7 +119,7 @@ export function readIntoGiven(fd: unknown, buffer: unknown, ...rest: unknown[]):
 
 /** Text as the engine takes it: a string only if that means UTF-8. */
 export function encodeText(text: string, encoding: unknown): string | Buffer {
-  const name = findEncoding(encoding) ?? 'utf8';
+  const name = encoding === undefined ? 'utf8' : (findEncoding(encoding) ?? 'utf8');
   return name === 'utf8' ? text : Buffer.from(text, name);
 }
 
@@ -133,7 +133,7 @@ export function write(
 ): Transfer {
   const file = toFd(fd);
   if (typeof buffer === 'string') {
-    if (findEncoding(third) === 'hex' && buffer.length % 2 !== 0) {
+    if (third !== undefined && findEncoding(third) === 'hex' && buffer.length % 2 !== 0) {
       throw ERR_INVALID_ARG_VALUE('encoding', third, `is invalid for data of length ${buffer.length}`);
     }
     return { plan: request('write', [file, encodeText(buffer, third), toLoosePosition(second)]), buffer };

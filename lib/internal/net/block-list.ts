@@ -139,10 +139,11 @@ export class BlockList {
     if (SocketAddress.isSocketAddress(address)) return this.check(address.address, address.family);
     checkString(address, 'address');
     checkString(family, 'family');
-    const number = toNumber(address, family.toLowerCase());
+    const number = toNumber(address, family === 'ipv4' ? family : family.toLowerCase());
     if (number === undefined) return false;
     const covers = ({ first, last }: Span) => number >= first && number <= last;
-    return this.#addresses.has(number) || this.#subnets.some(covers) || this.#ranges.some(covers);
+    const isListed = this.#addresses.size > 0 && this.#addresses.has(number);
+    return isListed || this.#subnets.some(covers) || this.#ranges.some(covers);
   }
 
   get rules(): string[] {

@@ -1,4 +1,4 @@
-import { ipVersion } from 'binding:net';
+import { isIpv6 } from 'binding:net';
 import { ERR_SOCKET_BAD_PORT } from './errors.ts';
 
 export interface AddressInfo {
@@ -7,12 +7,17 @@ export interface AddressInfo {
   port: number;
 }
 
+const IPV4 = /^(?:(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)\.){3}(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)$/;
+const MAY_BE_IPV6 = /^[\da-f]{0,4}:/i;
+
 export function isIP(input: unknown): number {
   const text = `${input}`;
+  if (IPV4.test(text)) return 4;
+  if (!MAY_BE_IPV6.test(text)) return 0;
   const percent = text.indexOf('%');
-  if (percent < 0) return ipVersion(text);
+  if (percent < 0) return isIpv6(text) ? 6 : 0;
   // Only the zone's form counts, not whether this machine has it.
-  return ipVersion(text.slice(0, percent)) === 6 && /^[\da-z.:-]+$/i.test(text.slice(percent + 1)) ? 6 : 0;
+  return isIpv6(text.slice(0, percent)) && /^[\da-z.:-]+$/i.test(text.slice(percent + 1)) ? 6 : 0;
 }
 
 export function isIPv4(input: unknown): boolean {

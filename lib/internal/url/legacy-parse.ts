@@ -43,6 +43,11 @@ function cut(text: string, pattern: RegExp): [string, string] {
   return at < 0 ? [text, ''] : [text.slice(0, at), text.slice(at)];
 }
 
+/** `pattern` is global. Most text has no match, and `replace` is slow to find that out. */
+function escapeMatches(text: string, pattern: RegExp): string {
+  return text.search(pattern) < 0 ? text : text.replace(pattern, escapeASCII);
+}
+
 /** Sets `port` and `hostname` from `host`. */
 export function splitHost(url: UrlFields): void {
   const [hostname, port] = cut(url.host ?? '', /:\d*$/);
@@ -119,7 +124,7 @@ export function parseInto(
     if (hasSlashes) url.slashes = true;
     if (hasSlashes || (written !== '' && !isHierarchical(written)))
       text = readAuthority(url, text.slice(hasSlashes ? 2 : 0), input);
-    text = text.replace(/[\t\n\r "'<>\\^`{|}]/g, escapeASCII);
+    text = escapeMatches(text, /[\t\n\r "'<>\\^`{|}]/g);
   }
 
   const [target, hash] = cut(text, /#/);
@@ -144,7 +149,7 @@ const withPrefix = (mark: string, text: string | null) =>
 export function formatFields(url: UrlFields): string {
   const protocol = !url.protocol || url.protocol.endsWith(':') ? url.protocol || '' : `${url.protocol}:`;
   const authority = formatAuthority(url);
-  const pathname = (url.pathname || '').replace(/[#?]/g, escapeASCII);
+  const pathname = escapeMatches(url.pathname || '', /[#?]/g);
   const query = url.search ? '' : querystring.stringify(url.query);
   const search = withPrefix('?', (url.search || (query && `?${query}`)).replaceAll('#', '%23'));
   const suffix = search + withPrefix('#', url.hash);

@@ -45,6 +45,15 @@ std::size_t write(Realm& realm, MutableBytes bytes, strings::String from, Encodi
 bool is_ascii(const ByteView& bytes) { return text::is_ascii(bytes.view()); }
 bool is_utf8(const ByteView& bytes) { return text::is_utf8(bytes.view()); }
 bool is_latin1(strings::String characters) { return characters->ContainsOnlyOneByte(); }
+
+/// Nothing if a character is not Latin-1.
+std::optional<strings::MaybeString> latin1_to_base64(Realm& realm, strings::String characters) {
+  if (!is_latin1(characters)) return std::nullopt;
+  Latin1 bytes;
+  bytes.read(realm, characters);
+  return strings::read(realm, bytes.view(), strings::Encoding::base64);
+}
+
 std::size_t utf16_length(const ByteView& utf8) { return text::utf16_length(utf8.view()); }
 
 int compare(const ByteView& left, std::size_t left_start, const ByteView& right, std::size_t right_start,
@@ -125,6 +134,7 @@ EDDY_BINDING(buffer, b) {
   b.function<&is_ascii>("isAscii");
   b.function<&is_utf8>("isUtf8");
   b.function<&is_latin1>("isLatin1");
+  b.function<&latin1_to_base64>("latin1ToBase64");
   b.function<&strings::decode_strict_base64>("decodeStrictBase64");
 
   b.function<&compare>("compare");

@@ -6,6 +6,8 @@
 #include <v8-script.h>
 #include <v8-statistics.h>
 
+#include <algorithm>
+
 namespace eddy::js {
 
 Figures heap_statistics(Realm& realm) {
@@ -29,6 +31,15 @@ Figures heap_statistics(Realm& realm) {
 }
 
 namespace {
+
+// Monitors poll these, and numbers cost nothing to hand over this way.
+Shared<double> heap_figures(15);
+
+void read_heap_figures(Realm& realm) {
+  const Figures figures = heap_statistics(realm);
+  EDDY_ASSERT(figures.size() == heap_figures.in(realm).size());
+  std::ranges::transform(figures, heap_figures.in(realm).begin(), &Figures::value_type::second);
+}
 
 std::vector<std::pair<const char*, Figures>> space_statistics(Realm& realm) {
   std::vector<std::pair<const char*, Figures>> spaces;
@@ -67,6 +78,8 @@ void set_promise_hooks(Realm& realm, PromiseHook init, PromiseHook before, Promi
 
 EDDY_BINDING(isolate, b) {
   b.function<&heap_statistics>("heapStatistics");
+  b.function<&read_heap_figures>("readHeapFigures");
+  b.shared("heapFigures", heap_figures);
   b.function<&space_statistics>("spaceStatistics");
   b.function<&code_statistics>("codeStatistics");
   b.function<&is_one_byte>("isOneByte");

@@ -280,17 +280,14 @@ int add_permissions(const std::string& path, unsigned bits) {
 }
 
 /// 4, 6, or 0 if `text` is not an IP address.
-int ip_version(const Data& text) {
-  const Result<Address> address = Address::ip(text.view());
-  return !address ? 0 : address->family() == Family::ipv4 ? 4 : 6;
-}
-
 /// Fails unless `text` is an IP address of that family.
 Result<Address> ip_of_family(const Data& text, bool ipv6) {
   Result<Address> address = Address::ip(text.view());
   if (address && (address->family() == Family::ipv6) != ipv6) return Error::system(EINVAL, "parse address");
   return address;
 }
+
+bool is_ipv6(const Data& text) { return static_cast<bool>(ip_of_family(text, true)); }
 
 std::optional<std::string> usual_spelling(const Data& text, bool ipv6) {
   const Result<Address> address = ip_of_family(text, ipv6);
@@ -357,7 +354,7 @@ EDDY_BINDING(net, b) {
   b.function<&descriptor_kind>("descriptorKind");
   b.function<&listening_place>("listeningPlace");
   b.function<&add_permissions>("addPermissions");
-  b.function<&ip_version>("ipVersion");
+  b.function<&is_ipv6>("isIpv6");
   b.function<&usual_spelling>("usualSpelling");
   b.function<&ip_number>("ipNumber");
 }

@@ -47,6 +47,12 @@ test('a string is cut to its buffer at a whole character', () => {
   assert.equal(addon.latin1('déjà vu', 5), 'déjà');
 });
 
+test('a name is read afresh when an addon reuses its memory', () => {
+  const names = ['a', 'b', 'ab', '', 'é', 'n'.repeat(100), 'a'];
+  const object = Object.fromEntries(names.map((name) => [name, `<${name}>`]));
+  for (const name of names) assert.equal(addon.named(object, name), `<${name}>`);
+});
+
 test('properties go through getters and prototypes', () => {
   assert.deepEqual(addon.point(1, 'two'), { x: 1, y: 'two' });
   assert.equal(addon.property('abc', 'length'), 3);

@@ -1,7 +1,7 @@
 'use strict';
 const assert = require('node:assert/strict');
 const fs = require('node:fs');
-const { createRequire } = require('node:module');
+const Module = require('node:module');
 const { test } = require('../harness.cjs');
 
 /** Makes a tree in which each script listed in `scripts` exports its own name. */
@@ -10,7 +10,7 @@ function project(t, scripts, files = {}) {
     ...Object.fromEntries(scripts.map((name) => [name, `module.exports = '${name}'`])),
     ...files,
   });
-  return Object.assign(createRequire(`${dir}/src/main.js`), { dir });
+  return Object.assign(Module.createRequire(`${dir}/src/main.js`), { dir });
 }
 
 test('a file wins over an extension, which wins over a folder', (t) => {
@@ -106,4 +106,19 @@ test('require.extensions adds a kind of file', (t) => {
     module._compile(`module.exports = '${fs.readFileSync(file)}'`, file);
   t.after(() => delete load.extensions['.txt']);
   assert.equal(load('./note'), 'text');
+});
+
+test('a request keeps to the file that it loaded until that leaves the cache', (t) => {
+  const load = project(t, ['src/a.js', 'src/b.js']);
+  assert.equal(load('./a'), 'src/a.js');
+  const { _resolveFilename } = Module;
+  Module._resolveFilename = (request, ...rest) =>
+    _resolveFilename(request === './a' ? './b' : request, ...rest);
+  try {
+    assert.equal(load('./a'), 'src/a.js');
+    delete load.cache[fs.realpathSync(`${load.dir}/src/a.js`)];
+    assert.equal(load('./a'), 'src/b.js');
+  } finally {
+    Module._resolveFilename = _resolveFilename;
+  }
 });

@@ -94,6 +94,30 @@ test('isIP takes only the strict forms', () => {
     '01.2.3.4': 0,
     '1.2.3': 0,
     '::1%': 0,
+    '255.0.199.249': 4,
+    '256.1.1.1': 0,
+    '1.2.3.4\n': 0,
+    '1.2.3.4%eth0': 0,
+    'ABCD::': 6,
+    '12345::': 0,
   };
   for (const [text, version] of Object.entries(versions)) assert.equal(net.isIP(text), version, text);
+});
+
+test('a BlockList compares all 128 bits, and an IPv4 address with the one that maps it', () => {
+  const list = new net.BlockList();
+  list.addSubnet('10.0.0.0', 8);
+  list.addRange('2001:db8::ffff:ffff:ffff:ffff', '2001:db8:0:1::1', 'ipv6');
+  const blocked = {
+    '10.255.0.1': true,
+    '11.0.0.0': false,
+    '::ffff:10.0.0.1': true,
+    '::10.0.0.1': false,
+    '2001:db8:0:1::': true,
+    '2001:db8:0:1::2': false,
+    '3001:db8:0:1::': false,
+  };
+  for (const [address, expected] of Object.entries(blocked))
+    assert.equal(list.check(address, address.includes(':') ? 'IPv6' : 'ipv4'), expected, address);
+  assert.equal(list.check('10.0.0.1', 'ipv6'), false);
 });

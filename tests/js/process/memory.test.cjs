@@ -1,6 +1,7 @@
 'use strict';
 const assert = require('node:assert/strict');
 const { spawnSync } = require('node:child_process');
+const v8 = require('node:v8');
 const { run, test } = require('../harness.cjs');
 
 const MIB = 2 ** 20;
@@ -25,6 +26,28 @@ test('a young generation that grew while the program loaded shrinks once it is i
     console.log(young() < grown);`;
   const { stdout, stderr } = run(['--no-memory-reducer', '--input-type=module', '-e', script]);
   assert.equal(stdout + stderr, 'true\n');
+});
+
+test('a loop that never rests still gives freed memory back', () => {
+  const script = `
+    const buffers = Array.from({ length: 400 }, () => Buffer.alloc(${MIB / 16}, 1));
+    globalThis.kept = buffers.pop();
+    const full = process.memoryUsage.rss();
+    const shrunk = () => process.memoryUsage.rss() < full - ${12 * MIB};
+    buffers.length = 0;
+    gc();
+    while (!shrunk() && process.uptime() < 10) await timers.promises.setImmediate();
+    console.log(shrunk());`;
+  const { stdout, stderr } = run(['--expose-gc', '--input-type=module', '-e', script]);
+  assert.equal(stdout + stderr, 'true\n');
+});
+
+test('each reading of the heap is an object of its own', () => {
+  const before = v8.getHeapStatistics();
+  const kept = new ArrayBuffer(8 * MIB);
+  const after = v8.getHeapStatistics();
+  assert.ok(after.total_allocated_bytes >= before.total_allocated_bytes && after !== before);
+  assert.ok(after.external_memory >= kept.byteLength && after.used_heap_size < after.heap_size_limit);
 });
 
 test("the heap's limit follows the cgroup's", () => {

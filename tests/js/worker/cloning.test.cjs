@@ -93,3 +93,9 @@ test('v8.deserialize makes the real kind of view, from any context and whatever 
   t.after(() => (globalThis.Uint16Array = Real));
   assert.deepEqual(v8.deserialize(v8.serialize(vm.runInNewContext('Uint16Array.of(7)'))), Real.of(7));
 });
+
+test("fetch's objects refuse to be cloned", () => {
+  class Reply extends Response {}
+  for (const value of [new Headers(), new FormData(), new Request('http://localhost/'), new Reply()])
+    assert.throws(() => structuredClone({ value }), { name: 'DataCloneError' });
+});
