@@ -1,16 +1,8 @@
 // Promises as activities.
+import { Lender } from '../lender.ts';
 import { promiseHooks } from '../v8/promise-hooks.ts';
 import { Activity, type Tracer } from './activity.ts';
 
-// It extends nothing, so that no object is made for `this`.
-class Lender extends null {
-  constructor(object: object) {
-    // biome-ignore lint/correctness/noConstructorReturn: this is how a subclass gives any object a private field
-    return object;
-  }
-}
-
-/** A private field on a promise costs far less than a WeakMap's entry, and is as invisible. */
 class Traced extends Lender {
   readonly #activity: Activity;
 

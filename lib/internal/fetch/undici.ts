@@ -2,15 +2,14 @@
 // shares the global dispatcher with this one, through a symbol on globalThis.
 import undici from 'undici/index-fetch.js';
 import { globalProxyEnv } from '../http/proxy.ts';
-import { kClone } from '../web/cloneable.ts';
+import { expectMarks } from '../web/cloneable.ts';
 import { MessageEvent } from '../web/message-event.ts';
 
 // So that a WebSocket's messages are instances of the global class.
 Object.setPrototypeOf(undici.MessageEvent.prototype, MessageEvent.prototype);
 
-// Their constructors mark each object, which costs as much as the rest of making it unless it inherits the mark.
 for (const { prototype } of [undici.FormData, undici.Headers, undici.Request, undici.Response])
-  Object.defineProperty(prototype, kClone, { value: null });
+  expectMarks(prototype);
 
 if (globalProxyEnv()) undici.setGlobalDispatcher(new undici.EnvHttpProxyAgent());
 

@@ -20,6 +20,7 @@ type Listed = Map<Host, number>;
 
 export const cloneError = (message: string): Error =>
   new (exceptions().DOMException)(message, 'DataCloneError');
+export const uncloneableError = (): Error => cloneError('Cannot clone object of unsupported type.');
 
 function checkedTransfer(object: Host): Transfer {
   const transfer = object[kTransfer]!();
@@ -64,7 +65,7 @@ native.setHostDescriber((host: Host, objects): number | Description => {
   if (isEnvObject(host)) return ['Object', { ...host }];
   if (kTransfer in host)
     throw cloneError('Object that needs transfer was found in message but not listed in transferList');
-  if (!host[kClone]) throw cloneError('Cannot clone object of unsupported type.');
+  if (!host[kClone]) throw uncloneableError();
   try {
     return host[kClone]();
   } catch (error) {

@@ -1,12 +1,12 @@
 #include "runtime/messaging/message.h"
 
-#include <sys/mman.h>
 #include <v8-typed-array.h>
 #include <v8-value-serializer.h>
 #include <v8-wasm.h>
 
 #include <cstring>
 
+#include "runtime/js/prefault.h"
 #include "runtime/messaging/plain_reader.h"
 
 namespace eddy::js {
@@ -18,8 +18,6 @@ using Store = std::shared_ptr<v8::BackingStore>;
 /// From this size, the receiver takes over the message's copy of a buffer instead of making
 /// another.
 constexpr std::size_t adoption_bytes = 16 << 10;
-
-constexpr int populate_write = 23;  // MADV_POPULATE_WRITE, which older C libraries do not name.
 
 Hook<Value(v8::Local<v8::String> message)> make_clone_error;
 /// Gives the plain data that is written in a host object's place.
@@ -37,14 +35,6 @@ Slot object_prototype;
 Shared<std::uint8_t> plain_hosts(1);
 
 enum HostTag : std::uint8_t { described, packed };
-
-/// Maps the pages of fresh memory in one call, which costs far less than a fault for each. It is only a hint.
-void prefault(void* memory, std::size_t size) {
-  constexpr std::size_t least_bytes = 256 << 10;
-  constexpr std::uintptr_t page_bytes = 4096;
-  const std::uintptr_t excess = reinterpret_cast<std::uintptr_t>(memory) % page_bytes;
-  if (size >= least_bytes) madvise(static_cast<char*>(memory) - excess, size + excess, populate_write);
-}
 
 /// The ordinary, large buffer that `value` is or views, if any.
 v8::Local<v8::ArrayBuffer> large_buffer_of(Value value) {

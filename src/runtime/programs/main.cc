@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <malloc.h>
 #include <openssl/crypto.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <v8-initialization.h>
 
@@ -16,6 +15,7 @@
 #include "runtime/host/platform.h"
 #include "runtime/host/process.h"
 #include "runtime/host/thread.h"
+#include "runtime/js/prefault.h"
 #include "runtime/loops/supervisor.h"
 #include "runtime/programs/image.h"
 
@@ -56,12 +56,11 @@ void tune_allocator() {
   mallopt(M_TRIM_THRESHOLD, 32 * mebibyte);
 }
 
-/// Has the kernel map, in one call, the memory that every start takes from the allocator. Only advice.
+/// For the memory that every start takes from it.
 void prefault_allocator() {
   constexpr std::size_t start_bytes = 1536 * 1024;
-  constexpr int populate_write = 23;  // MADV_POPULATE_WRITE, which the C library names only from 2.35.
-  void* const memory = ::valloc(start_bytes);
-  ::madvise(memory, start_bytes, populate_write);
+  void* const memory = std::malloc(start_bytes);
+  prefault(memory, start_bytes);
   std::free(memory);
 }
 

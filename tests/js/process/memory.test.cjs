@@ -38,7 +38,13 @@ test('a loop that never rests still gives freed memory back', () => {
     gc();
     while (!shrunk() && process.uptime() < 10) await timers.promises.setImmediate();
     console.log(shrunk());`;
-  const { stdout, stderr } = run(['--expose-gc', '--max-semi-space-size=1', '--input-type=module', '-e', script]);
+  const { stdout, stderr } = run([
+    '--expose-gc',
+    '--max-semi-space-size=1',
+    '--input-type=module',
+    '-e',
+    script,
+  ]);
   assert.equal(stdout + stderr, 'true\n');
 });
 
