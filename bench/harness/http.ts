@@ -45,8 +45,12 @@ async function saturate(workload: Workload, settings: Settings): Promise<void> {
     server.load(requestFile, WARM_UP_SECONDS, connections);
     runs.push({ server, reply, taken: [] });
   }
-  for (let round = 0; round < settings.rounds; round++) {
-    for (const { server, taken } of runs) taken.push(server.load(requestFile, settings.seconds, connections));
+  // A machine's speed drifts over seconds, so many short rounds give a steadier ratio than a few long ones.
+  const { rounds, seconds } = mainWorkloads.includes(workload)
+    ? { rounds: 8 * settings.rounds, seconds: settings.seconds / 4 }
+    : settings;
+  for (let round = 0; round < rounds; round++) {
+    for (const { server, taken } of runs) taken.push(server.load(requestFile, seconds, connections));
   }
   for (const { server, reply } of runs) await server.check(request, reply);
   printSaturated(title, new Map(runs.map(({ server, taken }) => [server.name, taken])));

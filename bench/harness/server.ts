@@ -10,7 +10,6 @@ import tls from 'node:tls';
 import { type Contender, env } from './contenders.ts';
 
 const CONNECTIONS = 64;
-const TICK_MICROS = 10_000; // USER_HZ is 100 on every architecture that matters here.
 
 /** The first and last of the cores that this process may use. */
 const cores = /Cpus_allowed_list:\s*(.*)/
@@ -45,6 +44,8 @@ export class Server implements Disposable {
   readonly port: number;
   readonly #certificate: string | undefined;
   readonly #child: ChildProcess;
+  /** The last reading of each thread, so that one which has ended still counts. */
+  readonly #threadMicros = new Map<string, number>();
   #replyBytes = 0;
 
   private constructor({ name, command }: Contender, port: number, { variables, besideLoad }: Setting) {
@@ -99,8 +100,15 @@ export class Server implements Disposable {
 
   /** User and system time, over all threads. */
   #cpuMicros(): number {
-    const [user, system] = this.#proc('stat').split(') ')[1].split(' ').slice(11, 13);
-    return (Number(user) + Number(system)) * TICK_MICROS;
+    const threads = fs.readdirSync(`/proc/${this.#child.pid}/task`);
+    for (const thread of threads) {
+      try {
+        this.#threadMicros.set(thread, Number.parseInt(this.#proc(`task/${thread}/schedstat`), 10) / 1000);
+      } catch (error) {
+        if (!['ENOENT', 'ESRCH'].includes((error as NodeJS.ErrnoException).code!)) throw error;
+      }
+    }
+    return [...this.#threadMicros.values()].reduce((sum, micros) => sum + micros, 0);
   }
 
   #status(name: string): number {
@@ -122,12 +130,14 @@ export class Server implements Disposable {
 
   load(requestFile: string, seconds: number, connections = CONNECTIONS, pauseMillis = 0): Sample {
     const script = path.join(import.meta.dirname, 'load.lua');
+    // It counts in whole seconds, but reports as usual when interrupted.
     const wrk = [
+      ...(Number.isInteger(seconds) ? [] : ['timeout', '--preserve-status', '--signal=INT', `${seconds}`]),
       'wrk',
       '-t1',
       `-c${connections}`,
       '--timeout=30s',
-      `-d${seconds}s`,
+      `-d${Math.ceil(seconds)}s`,
       '-s',
       script,
       `${this.#certificate ? 'https' : 'http'}://127.0.0.1:${this.port}`,

@@ -85,7 +85,7 @@ function fileWorkload(title: string, size: number): Workload {
   return { title, servers: runtimesOn('files'), request: GET, body, prepare };
 }
 
-/** Those that are also compared at equal load. */
+/** They get more rounds, and are also compared at equal load. */
 export const mainWorkloads: Workload[] = [
   { title: 'Hello', servers: helloServers, request: GET, body: HELLO },
   { title: 'Hello, 16 pipelined', servers: helloServers, request: GET, body: HELLO, pipelined: 16 },
