@@ -2,7 +2,6 @@ import {
   cachedDataVersionTag,
   codeStatistics,
   heapFigures,
-  heapStatistics,
   isOneByte,
   readHeapFigures,
   setFlags,
@@ -23,14 +22,25 @@ const UNBUILT =
   `setHeapSnapshotNearHeapLimit setHeapProfileNearHeapLimit startHeapProfile getCppHeapStatistics
   takeCoverage stopCoverage GCProfiler`.split(/\s+/);
 
-const heapShape = Object.fromEntries(heapStatistics());
-const HEAP_FIGURE_NAMES = Object.keys(heapShape);
-
 function getHeapStatistics(): Record<string, number> {
   readHeapFigures();
-  const figures = { ...heapShape };
-  for (let i = 0; i < HEAP_FIGURE_NAMES.length; i++) figures[HEAP_FIGURE_NAMES[i]] = heapFigures[i];
-  return figures;
+  return {
+    total_heap_size: heapFigures[0],
+    total_heap_size_executable: heapFigures[1],
+    total_physical_size: heapFigures[2],
+    total_available_size: heapFigures[3],
+    used_heap_size: heapFigures[4],
+    heap_size_limit: heapFigures[5],
+    malloced_memory: heapFigures[6],
+    peak_malloced_memory: heapFigures[7],
+    does_zap_garbage: heapFigures[8],
+    number_of_native_contexts: heapFigures[9],
+    number_of_detached_contexts: heapFigures[10],
+    total_global_handles_size: heapFigures[11],
+    used_global_handles_size: heapFigures[12],
+    external_memory: heapFigures[13],
+    total_allocated_bytes: heapFigures[14],
+  };
 }
 
 export default {

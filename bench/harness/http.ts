@@ -64,7 +64,10 @@ export async function benchHttp(settings: Settings): Promise<void> {
 /** Every sample has a new server that never rests, since a runtime gives memory back when it does. */
 export async function benchEqualLoad(settings: Settings): Promise<void> {
   const rows: (string | number)[][] = [];
-  for (const workload of mainWorkloads.filter(({ title }) => settings.rows.test(title))) {
+  // Node cannot bear the load of a pipelined row.
+  for (const workload of mainWorkloads.filter(
+    ({ title, pipelined }) => !pipelined && settings.rows.test(title),
+  )) {
     using cleanup = new DisposableStack();
     const requestFile = writeRequest(workload, cleanup);
     const contenders = workload.servers.filter(

@@ -1,18 +1,20 @@
 import { checkArray, checkInteger, checkString } from '../check.ts';
 import { ERR_INVALID_ARG_TYPE, ERR_INVALID_ARG_VALUE } from '../errors/common.ts';
 import { type Description, kClone } from '../web/cloneable.ts';
-import { type IpFamily, SocketAddress, toNumber } from './socket-address.ts';
+import { type IpFamily, type IpNumber, SocketAddress, toNumber } from './socket-address.ts';
 
 /** The addresses from `first` to `last`. */
 interface Span {
   text: string;
-  first: bigint;
-  last: bigint;
+  first: IpNumber;
+  last: IpNumber;
 }
 
 const labels = { ipv4: 'IPv4', ipv6: 'IPv6' };
 
 const numberOf = ({ address, family }: SocketAddress) => toNumber(address, family)!;
+
+const narrowed = (value: bigint): IpNumber => (value <= Number.MAX_SAFE_INTEGER ? Number(value) : value);
 
 function toAddress(value: unknown, name: string, family: unknown): SocketAddress {
   if (SocketAddress.isSocketAddress(value)) return value;
@@ -34,8 +36,12 @@ function toSubnet(network: unknown, prefix: unknown, family: unknown): Span {
   const bits = base.family === 'ipv4' ? 32 : 128;
   checkInteger(prefix, 'prefix', 0, bits);
   const hosts = (1n << BigInt(bits - prefix)) - 1n;
-  const first = numberOf(base) & ~hosts;
-  return { text: `Subnet: ${labels[base.family]} ${base.address}/${prefix}`, first, last: first | hosts };
+  const first = BigInt(numberOf(base)) & ~hosts;
+  return {
+    text: `Subnet: ${labels[base.family]} ${base.address}/${prefix}`,
+    first: narrowed(first),
+    last: narrowed(first | hosts),
+  };
 }
 
 function toCidr(cidr: unknown): Span {
@@ -50,7 +56,7 @@ function remove(spans: Span[], { first, last }: Span): void {
   if (index >= 0) spans.splice(index, 1);
 }
 
-export type Rules = [addresses: Map<bigint, string>, subnets: Span[], ranges: Span[]];
+export type Rules = [addresses: Map<IpNumber, string>, subnets: Span[], ranges: Span[]];
 
 let setRules: (list: BlockList, rules: Rules) => void;
 
@@ -72,7 +78,7 @@ export class BlockList {
     'fc00::/7',
   ]);
 
-  #addresses = new Map<bigint, string>();
+  #addresses = new Map<IpNumber, string>();
   #subnets: Span[] = [];
   #ranges: Span[] = [];
 

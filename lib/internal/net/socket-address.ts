@@ -18,9 +18,12 @@ function spellingOf(address: string, family: string): string | undefined {
   return usualSpelling(withoutZone(address, family), family === 'ipv6');
 }
 
+/** A number if that is exact, since those compare sooner. */
+export type IpNumber = number | bigint;
+
 /** The same, as a number. An IPv4 address counts as the IPv6 address that maps it. */
-export function toNumber(address: string, family: string): bigint | undefined {
-  return ipNumber(withoutZone(address, family), family === 'ipv6') as bigint | undefined;
+export function toNumber(address: string, family: string): IpNumber | undefined {
+  return ipNumber(withoutZone(address, family), family === 'ipv6') as IpNumber | undefined;
 }
 
 export class SocketAddress {

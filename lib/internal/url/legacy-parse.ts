@@ -61,6 +61,7 @@ function canonicalHostname(name: string, input: string): string {
     if (/[\0\t\n\r #%/<>?@\\^|]/.test(name)) throw ERR_INVALID_URL(input);
     return name;
   }
+  if (/^[a-z\d._-]+$/.test(name)) return name;
   const ascii = toASCII(name);
   if (!ascii || /[\0\t\n\r #%/:<>?@[\\\]^|]/.test(ascii)) throw ERR_INVALID_URL(input);
   return ascii;

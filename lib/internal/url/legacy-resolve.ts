@@ -5,7 +5,7 @@ import { isHierarchical, pathOf, type UrlFields } from './legacy-parse.ts';
 const segmentsOf = (pathname: string | null) => (pathname ? pathname.split('/') : []);
 
 function assign(target: UrlFields, source: UrlFields, ...keys: (keyof UrlFields)[]): void {
-  for (const key of keys) Reflect.set(target, key, source[key]);
+  for (const key of keys) (target as Record<keyof UrlFields, unknown>)[key] = source[key];
 }
 
 function switchProtocol(result: UrlFields, reference: UrlFields): void {
@@ -69,7 +69,7 @@ function mergeWith(
 }
 
 function resolvePath(result: UrlFields, given: UrlFields): void {
-  const reference = { ...given };
+  let reference = given;
   const isAbsolute = Boolean(reference.host || reference.pathname?.startsWith('/'));
   const baseIsRooted = Boolean(result.pathname?.startsWith('/') || (result.host && reference.pathname));
   const stopsAtRoot = isAbsolute || baseIsRooted;
@@ -83,7 +83,7 @@ function resolvePath(result: UrlFields, given: UrlFields): void {
     Object.assign(result, { host: '', hostname: '', port: null });
     if (reference.protocol) {
       theirs = withHostAsSegment(theirs, reference.host);
-      Object.assign(reference, { host: null, hostname: null, port: null });
+      reference = { ...given, host: null, hostname: null, port: null };
       result.auth = null;
     }
     isRooted &&= theirs[0] === '' || ours[0] === '';

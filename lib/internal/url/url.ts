@@ -78,7 +78,7 @@ export class URL {
 
   static canParse(url: unknown, base: unknown = undefined): boolean {
     if (arguments.length === 0) throw ERR_MISSING_ARGS('url');
-    return parse(`${url}`, optionalText(base)) !== undefined;
+    return base === undefined ? native.canParse(`${url}`) : parse(`${url}`, `${base}`) !== undefined;
   }
 
   static createObjectURL(obj: unknown): string {

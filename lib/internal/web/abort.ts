@@ -8,6 +8,7 @@ import {
   dispatchTrusted,
   Event,
   EventTarget,
+  isHeard,
   listenersChanged,
   maxListeners,
 } from './event-target.ts';
@@ -92,7 +93,7 @@ function abortSignal(signal: AbortSignal, reason: unknown): void {
   }
   signal[state].followers = null;
   for (const each of affected) markAborted(each, reason);
-  for (const each of affected) dispatchTrusted(each, new Event('abort'));
+  for (const each of affected) if (isHeard(each, 'abort')) dispatchTrusted(each, new Event('abort'));
 }
 
 function startTimer(anchor: Anchor, delay: number): () => void {

@@ -224,6 +224,10 @@ export class EventTarget {
 
 defineInterface(EventTarget, () => ({}));
 
+export function isHeard(target: EventTarget, type: string): boolean {
+  return target[listeners]?.has(type) === true;
+}
+
 /** Dispatches an event that the runtime itself raises. */
 export function dispatchTrusted(target: EventTarget, event: Event): void {
   const state = eventState(event)!;

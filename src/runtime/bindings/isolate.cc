@@ -77,7 +77,6 @@ void set_promise_hooks(Realm& realm, PromiseHook init, PromiseHook before, Promi
 }
 
 EDDY_BINDING(isolate, b) {
-  b.function<&heap_statistics>("heapStatistics");
   b.function<&read_heap_figures>("readHeapFigures");
   b.shared("heapFigures", heap_figures);
   b.function<&space_statistics>("spaceStatistics");

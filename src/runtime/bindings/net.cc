@@ -294,7 +294,8 @@ std::optional<std::string> usual_spelling(const Data& text, bool ipv6) {
   return address ? std::optional(address->host()) : std::nullopt;
 }
 
-/// As a bigint. An IPv4 address counts as the IPv6 address that maps it.
+/// As a number if that is exact, and otherwise as a bigint. An IPv4 address counts as the IPv6 address that
+/// maps it.
 std::optional<Value> ip_number(Realm& realm, const Data& text, bool ipv6) {
   const Result<Address> address = ip_of_family(text, ipv6);
   if (!address) return std::nullopt;
@@ -303,6 +304,7 @@ std::optional<Value> ip_number(Realm& realm, const Data& text, bool ipv6) {
     words[1] = words[1] << 8 | words[0] >> 56;
     words[0] = words[0] << 8 | octet;
   }
+  if (words[1] == 0 && words[0] >> 53 == 0) return to_js(realm, words[0]);
   return v8::BigInt::NewFromWords(realm.context(), 0, 2, words).FromMaybe(v8::Local<v8::BigInt>());
 }
 

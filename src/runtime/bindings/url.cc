@@ -2,6 +2,7 @@
 #include <eddy/url/host.h>
 #include <eddy/url/url.h>
 
+#include <cctype>
 #include <cstring>
 
 #include "runtime/js/js.h"
@@ -43,6 +44,17 @@ Value parse(Realm& realm, const Data& input) {
   return publish(realm, scratch, input.view());
 }
 
+// Only what comes before the path can be at fault, so the usual URL is parsed no further.
+bool can_parse(Realm& realm, const Data& input) {
+  std::string_view text = input.view();
+  const std::size_t host = text.starts_with("https://") ? 8 : text.starts_with("http://") ? 7 : text.size();
+  if (host < text.size() && text.size() <= url::Url::max_input_bytes && std::isalnum(text[host] & 0xff)) {
+    if (const std::size_t slash = text.find('/', host); slash != text.npos) text = text.substr(0, slash + 1);
+  }
+  Scratch& scratch = scratch_of(realm);
+  return scratch.is_valid = scratch.url.assign(text);
+}
+
 Value resolve(Realm& realm, const Data& input, const Data& base) {
   Scratch& scratch = scratch_of(realm);
   if (scratch.base_text != base.view()) {
@@ -69,6 +81,7 @@ std::string to_unicode(const Data& domain) { return url::domain_to_unicode(domai
 EDDY_BINDING(url, b) {
   b.shared("offsets", offsets);
   b.function<&parse>("parse");
+  b.function<&can_parse>("canParse");
   b.function<&resolve>("resolve");
   b.function<&update>("update");
   b.function<&parse_host>("parseHost");

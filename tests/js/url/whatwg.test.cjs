@@ -57,6 +57,7 @@ test('parsing and setting agree with the reference implementation of the standar
     const args = [pick(STARTS) + text(), random(2) ? pick(STARTS) + text() : undefined];
     const [ours, theirs] = [URL.parse(...args), reference.URL.parse(...args)];
     assert.deepStrictEqual(partsOf(ours), partsOf(theirs), JSON.stringify(args));
+    assert.strictEqual(URL.canParse(...args), theirs !== null, JSON.stringify(args));
     if (ours === null) continue;
     const name = pick(SETTABLE);
     const value = name === 'protocol' ? pick(STARTS) : text();

@@ -185,7 +185,9 @@ test('a busy worker still reports its heap, CPU time and utilisation', async () 
   );
   await once(worker, 'message');
   const before = worker.performance.eventLoopUtilization();
-  assert.ok((await worker.getHeapStatistics()).used_heap_size > 0);
+  const heap = await worker.getHeapStatistics();
+  assert.ok(heap.used_heap_size > 0);
+  assert.deepEqual(Object.keys(heap), Object.keys(require('node:v8').getHeapStatistics()));
   const { user, system } = await worker.cpuUsage();
   assert.ok(user + system > 0);
   assert.equal(worker.performance.eventLoopUtilization(before).utilization, 1);
