@@ -11,6 +11,9 @@ namespace {
 // Sharing a backing store costs about as much as copying this many bytes.
 constexpr std::size_t copy_limit_bytes = 2048;
 
+// Text this short is mostly ASCII, and V8 copies it out sooner than it lends it: see "new URL".
+constexpr std::size_t short_length = 256;
+
 // Above this length, measuring a string first costs less than reserving for its worst case.
 constexpr std::size_t measure_threshold = std::size_t{1} << 20;
 
@@ -72,6 +75,11 @@ bool Data::read(Realm& realm, Value value) {
   if (!value->IsString()) return detail::borrow(value, storage_, view_);
   const auto text = value.As<v8::String>();
   const auto length = static_cast<std::size_t>(text->Length());
+  if (length <= short_length && text->IsOneByte()) {
+    text->WriteOneByteV2(realm.isolate(), 0, length, reinterpret_cast<std::uint8_t*>(storage_));
+    view_ = {storage_, length};
+    if (eddy::text::is_ascii(view_)) return true;
+  }
   const std::size_t capacity = length > measure_threshold ? strings::utf8_length(realm, text) : 3 * length;
   char* utf8 = room(capacity);
   view_ = {utf8, strings::write_utf8(realm, text, {utf8, capacity}).bytes_written};
