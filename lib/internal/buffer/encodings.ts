@@ -158,12 +158,32 @@ function readShortAscii(bytes: Uint8Array, start: number, end: number): string |
   return bits < 0x80 ? text : undefined;
 }
 
+// From this size V8's own encoders win, since they write straight into the string: see "toString to base64".
+const LONG_TO_ENCODE = 2048;
+/** Beyond this, the text may be too long for a string, which V8 reports in other words than Node. */
+const MOST_TO_ENCODE = 2 ** 27;
+
+function encodeLong(
+  bytes: Uint8Array,
+  encoding: EncodingName,
+  start: number,
+  end: number,
+): string | undefined {
+  if (encoding !== 'base64' && encoding !== 'base64url') return undefined;
+  const part = new Uint8Array(bytes.buffer, bytes.byteOffset + start, end - start);
+  return part.toBase64({ alphabet: encoding, omitPadding: encoding === 'base64url' });
+}
+
 export function readText(bytes: Uint8Array, encoding: EncodingName, start: number, end: number): string {
   if (
     end - start <= SHORT_TO_READ &&
     (encoding === 'utf8' || encoding === 'latin1' || encoding === 'ascii')
   ) {
     const text = readShortAscii(bytes, start, end);
+    if (text !== undefined) return text;
+  }
+  if (end - start >= LONG_TO_ENCODE && end <= Math.min(bytes.byteLength, MOST_TO_ENCODE)) {
+    const text = encodeLong(bytes, encoding, start, end);
     if (text !== undefined) return text;
   }
   return native.read(bytes, codeOf(encoding), start, end);

@@ -17,17 +17,25 @@ using Unit = std::uint16_t;
 
 constexpr std::size_t max_length = v8::String::kMaxLength;
 
-// From this length on, a string stays outside V8's heap, which saves a copy.
-constexpr std::size_t external_length = std::size_t{1} << 19;
+// From this length on, a string stays outside V8's heap. That saves a copy, but makes it dearer to collect.
+constexpr std::size_t external_length = std::size_t{1} << 22;
 
 template <class Resource, class Char>
 class ExternalString final : public Resource {
  public:
-  explicit ExternalString(Buffer memory) : memory_(std::move(memory)) {}
+  // Unless it is told, the collector sees a few bytes, and lets any number of dead strings pile up.
+  ExternalString(v8::Isolate* isolate, Buffer memory) : memory_(std::move(memory)) {
+    isolate->AdjustAmountOfExternalAllocatedMemory(size_bytes());
+  }
+  void Unaccount(v8::Isolate* isolate) override {
+    isolate->AdjustAmountOfExternalAllocatedMemory(-size_bytes());
+  }
   const Char* data() const override { return reinterpret_cast<const Char*>(memory_.data()); }
   std::size_t length() const override { return memory_.size() / sizeof(Char); }
 
  private:
+  std::int64_t size_bytes() const { return static_cast<std::int64_t>(memory_.size()); }
+
   Buffer memory_;
 };
 
@@ -103,10 +111,10 @@ MaybeString StringBuilder<Char>::finish(std::size_t length) {
   heap_.shrink_to_fit();
   if constexpr (sizeof(Char) == 1) {
     using External = ExternalString<v8::String::ExternalOneByteStringResource, char>;
-    return v8::String::NewExternalOneByte(realm_.isolate(), new External(std::move(heap_)));
+    return v8::String::NewExternalOneByte(realm_.isolate(), new External(realm_.isolate(), std::move(heap_)));
   } else {
     using External = ExternalString<v8::String::ExternalStringResource, Unit>;
-    return v8::String::NewExternalTwoByte(realm_.isolate(), new External(std::move(heap_)));
+    return v8::String::NewExternalTwoByte(realm_.isolate(), new External(realm_.isolate(), std::move(heap_)));
   }
 }
 

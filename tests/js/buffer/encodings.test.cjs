@@ -7,7 +7,7 @@ const { hex, randomBytes } = require('./helpers.cjs');
 
 const ENCODINGS = ['utf8', 'utf16le', 'latin1', 'ascii', 'base64', 'base64url', 'hex'];
 // Every size at which the code changes its method, with its neighbours.
-const SIZES = [...Array(70).keys(), 255, 256, 257, 2047, 2048, 2049, 10_923, 32_767, 32_768, 600_000];
+const SIZES = [...Array(70).keys(), 255, 256, 257, 2047, 2048, 2049, 10_923, 32_767, 32_768, 4_200_000];
 
 function randomText(random, size, alphabet) {
   const letters = [...alphabet];
@@ -32,7 +32,7 @@ test('UTF-8 agrees with encodeURIComponent at every size', () => {
 });
 
 test('long text survives in strings that live outside the heap', () => {
-  for (const text of ['é'.repeat(600_000), `${'a'.repeat(600_000)}€`, `${'a'.repeat(600_000)}é`]) {
+  for (const text of ['é'.repeat(4_200_000), `${'a'.repeat(4_200_000)}€`, `${'a'.repeat(4_200_000)}é`]) {
     assert.ok(Buffer.from(text).toString() === text);
     assert.ok(Buffer.from(text, 'utf16le').toString('utf16le') === text);
   }
@@ -56,6 +56,16 @@ test('hex and base64 agree with Uint8Array at every size', () => {
     assert.ok(Buffer.from(bytes.toHex().toUpperCase(), 'hex').equals(bytes));
     assert.ok(Buffer.from(bytes.toBase64().replace(/.{76}/g, '$&\r\n'), 'base64').equals(bytes));
     assert.ok(atob(btoa(bytes.toString('latin1'))) === bytes.toString('latin1'));
+  }
+});
+
+test('base64 of a long range of a view is that of its short pieces', () => {
+  const bytes = randomBytes(seeded(3), 9000);
+  for (const encoding of ['base64', 'base64url']) {
+    const pieces = Array.from({ length: 8 }, (_, n) =>
+      bytes.toString(encoding, 8 + n * 999, Math.min(8 + (n + 1) * 999, 7008)),
+    );
+    assert.equal(bytes.subarray(5).toString(encoding, 3, 7003), pieces.join(''));
   }
 });
 

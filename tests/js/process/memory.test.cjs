@@ -17,6 +17,17 @@ test('dead buffers are collected long before they fill the young generation', ()
   assert.equal(stdout + stderr, 'true undefined undefined\n');
 });
 
+test('long strings that were made from buffers do not pile up', () => {
+  for (const size of [MIB, 4 * MIB]) {
+    const script = `
+      const bytes = Buffer.alloc(${size}, 7);
+      for (let left = ${256 * MIB}; left > 0; left -= bytes.length) bytes.toString('hex');
+      process.resourceUsage().maxRSS * 1024`;
+    const peak = Number(run(['-p', script]).stdout);
+    assert.ok(peak > 0 && peak < 320 * MIB, `${peak / MIB} MiB for strings of ${2 * size}`);
+  }
+});
+
 test('a young generation that grew while the program loaded shrinks once it is idle', () => {
   const script = `
     const young = () => v8.getHeapSpaceStatistics().find((space) => space.space_name === 'new_space').space_size;
