@@ -80,8 +80,7 @@ void Platform::set_default_flags() {
   // Programs may set flags while they run, through v8.setFlagsFromString.
   v8::V8::SetFlagsFromString("--no-freeze-flags-after-init");
   // Loading a program warms many functions that never run again: see "Loading Express".
-  v8::V8::SetFlagsFromString(
-      "--invocation-count-for-maglev=1000 --baseline-batch-compilation-threshold=16384");
+  v8::V8::SetFlagsFromString("--baseline-batch-compilation-threshold=16384");
   // Memory that another thread frees is neither in this one's caches nor on its allocator's lists: see the
   // "buffer" benchmarks.
   v8::V8::SetFlagsFromString("--no-concurrent-array-buffer-sweeping");
