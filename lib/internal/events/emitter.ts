@@ -70,13 +70,14 @@ function checkListenerLimit(emitter: EventEmitter, name: EventName, list: Listen
 
 function register(emitter: EventEmitter, name: EventName, listener: StoredListener, first: boolean): void {
   if (typeof listener !== 'function') checkFunction(listener, 'listener');
-  if (emitter._events === undefined) {
-    emitter._events = new Listeners();
+  let table = emitter._events;
+  if (table === undefined) {
+    table = emitter._events = new Listeners();
     emitter._eventsCount = 0;
-  } else if (emitter._events.newListener !== undefined) {
+  } else if (table.newListener !== undefined) {
     emitter.emit('newListener', name, listener.listener ?? listener);
+    table = emitter._events;
   }
-  const table = emitter._events;
   let stored = table[name];
   if (stored === undefined) {
     table[name] = listener;

@@ -2,10 +2,11 @@
 import { HEAD_VERSION_SHIFT } from 'binding:http';
 import type { Buffer } from '../buffer/buffer.ts';
 import { callableClass } from '../callable-class.ts';
+import type { EventName, Listener } from '../events/emitter.ts';
 import { lazy } from '../lazy.ts';
 import type { Socket } from '../net/socket.ts';
 import { nextTick } from '../process/tick.ts';
-import { Readable } from '../stream/readable.ts';
+import { followDataListener, Readable } from '../stream/readable.ts';
 import {
   END_EMITTED,
   FLOWING,
@@ -16,12 +17,13 @@ import {
 } from '../stream/readable-state.ts';
 import { type Callback, CLOSE_EMITTED, CLOSED, DESTROYED, ENDED } from '../stream/state.ts';
 import {
+  addOnlyListener,
   emitsPlainly,
-  exposeState,
   IncomingListeners,
   initMessageEvents,
-  stateMaker,
-} from './message-state.ts';
+  removeOnlyListener,
+} from './message-events.ts';
+import { exposeState, stateMaker } from './message-state.ts';
 import {
   groupList,
   type HeaderMap,
@@ -170,6 +172,8 @@ function reportIfHeard(message: IncomingMessage, error: Error | null, callback: 
   callback(message.listenerCount('error') > 0 ? error : null);
 }
 
+const { on: readableOn, removeListener: readableRemoveListener } = Readable.prototype;
+
 class IncomingMessageMembers extends (Readable as new () => Readable) {
   declare httpVersion: string;
   declare httpVersionMajor: number;
@@ -268,6 +272,18 @@ class IncomingMessageMembers extends (Readable as new () => Readable) {
     return this;
   }
 
+  override on(name: EventName, listener: Listener): this {
+    if (super.on !== readableOn || !addOnlyListener(this, name, listener)) return super.on(name, listener);
+    if (name === 'data') followDataListener(this);
+    return this;
+  }
+
+  override removeListener(name: EventName, listener: Listener): this {
+    if (super.removeListener === readableRemoveListener && removeOnlyListener(this, name, listener))
+      return this;
+    return super.removeListener(name, listener);
+  }
+
   override _read(): void {
     const state = stateOf(this);
     if (!state.consuming) this._readableState.bits &= ~REFILL_QUEUED;
@@ -336,7 +352,12 @@ export const IncomingMessage = callableClass(
   },
 );
 
-Object.assign(IncomingMessage.prototype, { statusCode: null, statusMessage: null });
+Object.assign(IncomingMessage.prototype, {
+  statusCode: null,
+  statusMessage: null,
+  addListener: IncomingMessage.prototype.on,
+  off: IncomingMessage.prototype.removeListener,
+});
 Object.defineProperty(IncomingMessage.prototype, '_readableState', {
   get(this: IncomingMessage) {
     const state = stateOf(this);

@@ -22,13 +22,8 @@ import {
   ERR_HTTP_CONTENT_LENGTH_MISMATCH,
   ERR_HTTP_HEADERS_SENT,
 } from './errors.ts';
-import {
-  emitsPlainly,
-  exposeState,
-  initMessageEvents,
-  OutgoingListeners,
-  stateMaker,
-} from './message-state.ts';
+import { emitsPlainly, initMessageEvents, OutgoingListeners } from './message-events.ts';
+import { exposeState, stateMaker } from './message-state.ts';
 import { type Chunk, type HttpSocket, Output, sizeOf, unsentSize } from './output.ts';
 import {
   checkName,

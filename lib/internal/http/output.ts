@@ -30,7 +30,7 @@ import { nextTick } from '../process/tick.ts';
 import { type Callback, getDefaultHighWaterMark } from '../stream/state.ts';
 import { ERR_HTTP_TRAILER_INVALID } from './errors.ts';
 import { mayBypass } from './fast-path.ts';
-import { emitsPlainly } from './message-state.ts';
+import { emitsPlainly } from './message-events.ts';
 import type { OutgoingMessage } from './outgoing.ts';
 import type { FieldStore, FieldWriter } from './sent-fields.ts';
 

@@ -3,7 +3,7 @@ import { type Context, currentContext } from '../async/context.ts';
 import { Buffer } from '../buffer/buffer.ts';
 import { AbortError } from '../errors/common.ts';
 import { errnoNamed, terseSystemError } from '../errors/system.ts';
-import { emitsPlainly } from '../http/message-state.ts';
+import { emitsPlainly } from '../http/message-events.ts';
 import { nextTick } from '../process/tick.ts';
 import type { Readable } from '../stream/readable.ts';
 import { DATA_EMITTED, END_EMITTED, FLOWING, HALTED, REFILL_QUEUED } from '../stream/readable-state.ts';

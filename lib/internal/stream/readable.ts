@@ -87,6 +87,13 @@ function enterPullMode(stream: Readable, state: ReadableState): void {
   else if ((state.bits & READING) === 0) nextTick(readNothing, stream);
 }
 
+/** Starts the flow for a new 'data' listener, unless the stream was paused. */
+export function followDataListener(stream: Readable): void {
+  const state = stream._readableState;
+  if (stream._events.readable !== undefined) state.bits |= HAS_READABLE_LISTENER;
+  if ((state.bits & HALTED) === 0) stream.resume();
+}
+
 /** Picks the mode that the remaining listeners call for, after a 'readable' listener went. */
 function chooseMode(stream: Readable): void {
   const state = stream._readableState;
@@ -225,13 +232,8 @@ export class ReadableMembers extends Stream {
 
   override on(name: EventName, listener: Listener): this {
     addListener.call(this, name, listener);
-    if (name === 'data') {
-      const state = this._readableState;
-      if (this._events.readable !== undefined) state.bits |= HAS_READABLE_LISTENER;
-      if ((state.bits & HALTED) === 0) this.resume();
-    } else if (name === 'readable') {
-      enterPullMode(this, this._readableState);
-    }
+    if (name === 'data') followDataListener(this);
+    else if (name === 'readable') enterPullMode(this, this._readableState);
     return this;
   }
 

@@ -334,3 +334,38 @@ test('a handler that answers first and then reads gets the whole body', async (t
   client.end('def');
   assert.equal(await promise, 'abcdef');
 });
+
+test("a request's listeners come and go as any readable stream's do", () => {
+  const random = seeded(11);
+  const names = ['data', 'end', 'error', 'close', 'aborted', 'other', 'newListener', 'removeListener'];
+  const methods = ['on', 'addListener', 'once', 'prependListener', 'off', 'removeListener', 'removeListener'];
+  for (let round = 0; round < 200; round++) {
+    const sides = [new http.IncomingMessage(null), new Readable({ read() {} })].map((stream) => {
+      const heard = [];
+      return { stream, heard, listeners: [0, 1].map((id) => (name) => heard.push([id, name])) };
+    });
+    for (let step = 0; step < 12; step++) {
+      const [method, name, id] = [methods[random(7)], names[random(round % 2 ? 8 : 6)], random(2)];
+      const [ours, theirs] = sides.map(({ stream, heard, listeners }) => {
+        assert.equal(stream[method](name, listeners[id]), stream);
+        const ids = names.map((each) => stream.listeners(each).map((one) => listeners.indexOf(one)));
+        return [ids, heard, stream._eventsCount, stream.eventNames().sort(), stream.readableFlowing];
+      });
+      assert.deepEqual(ours, theirs);
+    }
+  }
+  for (const method of ['on', 'off'])
+    assert.throws(() => new http.IncomingMessage(null)[method]('end'), { code: 'ERR_INVALID_ARG_TYPE' });
+});
+
+test("a tool that wraps Readable's methods sees a request's listeners", (t) => {
+  const { on } = Readable.prototype;
+  t.after(() => (Readable.prototype.on = on));
+  const seen = [];
+  Readable.prototype.on = function (name, listener) {
+    seen.push(name);
+    return on.call(this, name, listener);
+  };
+  new http.IncomingMessage(null).on('end', () => {});
+  assert.deepEqual(seen, ['end']);
+});
