@@ -106,15 +106,20 @@ inline Fault HeadReader::Cursor::stop_at(State next) noexcept {
 }
 
 // False if the head is now past its limit.
-template <auto skip_bytes>
-bool HeadReader::Cursor::skip_counted() noexcept {
-  const char* const from = std::exchange(at, skip_bytes(at, end));
-  room_bytes -= at - from;
+inline bool HeadReader::Cursor::count_up_to(const char* next) noexcept {
+  room_bytes -= next - std::exchange(at, next);
   return __builtin_expect(room_bytes > 0, 1);
 }
 
-inline bool HeadReader::skip_value(Cursor& cursor) const noexcept {
-  while (cursor.skip_counted<skip<ValueBytes>>()) {
+template <auto skip_bytes>
+bool HeadReader::Cursor::skip_counted() noexcept {
+  return count_up_to(skip_bytes(at, end));
+}
+
+// `plain_end` is the first byte that a strict value could not hold, if that is known.
+inline bool HeadReader::skip_value(Cursor& cursor, const char* plain_end) const noexcept {
+  for (bool fits = plain_end ? cursor.count_up_to(plain_end) : cursor.skip_counted<skip<ValueBytes>>(); fits;
+       fits = cursor.skip_counted<skip<ValueBytes>>()) {
     if (options_.strictness == Strictness::strict || cursor.exhausted()) return true;
     if (is_line_break(*cursor.at) || *cursor.at == '\0') return true;
     ++cursor.at;
@@ -229,6 +234,7 @@ inline Fault HeadReader::read_status(Cursor& cursor) {
 
 inline Fault HeadReader::read_fields(Cursor& cursor) {
   const char*& at = cursor.at;
+  const char* plain_end = nullptr;
   while (!cursor.exhausted()) {
     switch (cursor.state) {
       case State::start_line_end:
@@ -256,6 +262,9 @@ inline Fault HeadReader::read_fields(Cursor& cursor) {
           continue;
         }
         cursor.mark = at;
+        // Found apart from the name's end, so that the processor can start on the next line: see
+        // parse/browser.
+        plain_end = skip<ValueBytes>(at, cursor.end);
         [[fallthrough]];
 
       case State::name:
@@ -273,7 +282,7 @@ inline Fault HeadReader::read_fields(Cursor& cursor) {
         [[fallthrough]];
 
       case State::value:
-        if (!skip_value(cursor)) return Fault::head_too_large;
+        if (!skip_value(cursor, std::exchange(plain_end, nullptr))) return Fault::head_too_large;
         if (cursor.exhausted()) return cursor.stop_at(State::value);
         fields_.back().value = folded_ ? cursor.item() : without_trailing_blanks(cursor.item());
         if (*at == '\r') {

@@ -53,6 +53,7 @@ class HeadReader {
     [[nodiscard]] bool exhausted() const noexcept { return __builtin_expect(at == end, 0); }
     [[nodiscard]] std::string_view item() const noexcept { return {mark, at}; }
     Fault stop_at(State next) noexcept;
+    bool count_up_to(const char* next) noexcept;
     template <auto skip_bytes>
     bool skip_counted() noexcept;
   };
@@ -64,7 +65,7 @@ class HeadReader {
   Fault read_version(Cursor& cursor, State next);
   Fault read_status(Cursor& cursor);
   Fault read_fields(Cursor& cursor);
-  bool skip_value(Cursor& cursor) const noexcept;
+  bool skip_value(Cursor& cursor, const char* plain_end) const noexcept;
 
   void hold(std::string_view text);
   void follow(const char* from) noexcept;
