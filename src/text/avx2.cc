@@ -101,6 +101,11 @@ alignas(16) constexpr Shuffles used_bytes = gathering([](unsigned key, int byte)
   return place == 0 || (place < 3 && ((key >> (byte / 4 + 4 * (place - 1))) & 1) != 0);
 });
 
+/// The key has a bit for each 16-bit lane that holds a second byte.
+alignas(16) constexpr Shuffles used_halves = gathering([](unsigned key, int byte) {
+  return byte % 2 == 0 || ((key >> byte / 2) & 1) != 0;
+});
+
 /// Passes `reader` each block of 32 bytes, of which it may also read the three before. Zeros stand in
 /// beyond both ends, and at least one is passed. Returns how many.
 template <class Reader>
@@ -253,18 +258,48 @@ EDDY_INLINE char* keep_used(char* out, __m128i sequences, unsigned key) {
   return out + 4 + std::popcount(key);
 }
 
-/// Builds each of eight characters' bytes in a lane of its own, and closes the gaps.
-EDDY_INLINE char* encode_eight(__m128i units, char* out) {
+/// Builds each of eight characters' bytes in a lane of its own, and closes the gaps. `next` has the unit
+/// after each. Of a pair's four bytes, the high surrogate makes three.
+template <bool with_pairs>
+EDDY_INLINE char* encode_eight(__m128i units, __m128i next, char* out) {
   const I32 code = as<I32>(_mm256_cvtepu16_epi32(units));
-  const I32 has_two = code > 0x7f;
-  const I32 has_three = code > 0x7ff;
+  I32 has_two = code > 0x7f;
+  I32 has_three = code > 0x7ff;
   const I32 three = (code >> 12) | ((code << 2) & 0x3f00) | ((code & 0x3f) << 16) | 0x8080e0;
   const I32 two = (three >> 8) | 0x40;
-  const I32 sequences = has_three ? three : has_two ? two : code;
+  I32 sequences = has_three ? three : has_two ? two : code;
+  if constexpr (with_pairs) {
+    const I32 top = code - 0xd7c0;
+    const I32 middle = ((top << 4) & 0x30) | ((as<I32>(_mm256_cvtepu16_epi32(next)) >> 6) & 15);
+    const I32 opening = (top >> 8) | ((top << 6) & 0x3f00) | (middle << 16) | 0x8080f0;
+    const I32 is_low = code >> 10 == 0x37;
+    sequences = is_low ? three >> 16 : code >> 10 == 0x36 ? opening : sequences;
+    has_two &= ~is_low;
+    has_three &= ~is_low;
+  }
   const __m256i flags = _mm256_packs_epi32(raw(has_two), raw(has_three));
   const unsigned keys = top_bits(_mm256_packs_epi16(flags, flags));
   out = keep_used(out, half(sequences, 0), keys & 0xff);
   return keep_used(out, half(sequences, 1), keys >> 24);
+}
+
+/// For characters of one or two bytes, which fit in the lanes that they come in.
+EDDY_INLINE char* encode_short(U16 units, char* out) {
+  const I16 has_two = as<I16>(units) > 0x7f;
+  const U16 sequences = has_two ? (units >> 6) | ((units & 0x3f) << 8) | 0x80c0 : units;
+  const unsigned keys = top_bits(_mm256_packs_epi16(raw(has_two), raw(has_two)));
+  for (const int which : {0, 1}) {
+    const unsigned key = (keys >> 16 * which) & 0xff;
+    store(out, _mm_shuffle_epi8(half(sequences, which), load<__m128i>(&used_halves[key])));
+    out += 8 + std::popcount(key);
+  }
+  return out;
+}
+
+template <bool with_pairs>
+EDDY_INLINE char* encode_sixteen(U16 units, U16 next, char* out) {
+  out = encode_eight<with_pairs>(half(units, 0), half(next, 0), out);
+  return encode_eight<with_pairs>(half(units, 1), half(next, 1), out);
 }
 
 }  // namespace
@@ -296,7 +331,7 @@ std::size_t decode_valid_utf8(std::string_view bytes, std::uint16_t* out) noexce
 
 template <class Char>
 Encoded encode_utf8(std::span<const Char> text, std::span<char> out) noexcept {
-  // A round makes up to 48 bytes of 16 characters, and scribbles on up to 12 more.
+  // A round makes up to 49 bytes of 16 or 17 units, and scribbles on up to 12 more after the sixteenth.
   constexpr std::size_t scribbled = 12;
   std::size_t read = 0;
   char* to = out.data();
@@ -306,10 +341,16 @@ Encoded encode_utf8(std::span<const Char> text, std::span<char> out) noexcept {
     if (_mm256_testz_si256(raw(units), _mm256_set1_epi16(-0x80)) != 0) {
       store(to, _mm_packus_epi16(half(units, 0), half(units, 1)));
       to += 16;
+    } else if (sizeof(Char) == 1 || _mm256_testz_si256(raw(units), _mm256_set1_epi16(-0x800)) != 0) {
+      to = encode_short(units, to);
     } else if (top_bits((units & 0xf800) == 0xd800) == 0) {
-      to = encode_eight(half(units, 1), encode_eight(half(units, 0), to));
+      to = encode_sixteen<false>(units, units, to);
     } else {
-      break;
+      const U16 next = load<U16>(&text[read + 1]);
+      if (units[0] >> 10 == 0x37 || top_bits((units >> 10 == 0x36) != (next >> 10 == 0x37)) != 0) break;
+      to = encode_sixteen<true>(units, next, to);
+      // A round never ends inside a pair.
+      if (units[15] >> 10 == 0x36) *to++ = static_cast<char>(0x80 | (text[++read + 15] & 0x3f));
     }
   }
   return {read, static_cast<std::size_t>(to - out.data())};

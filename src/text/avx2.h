@@ -27,7 +27,7 @@ EDDY_AVX2 bool is_utf8(std::string_view bytes) noexcept;
 /// Malformed input gives nonsense, but stays within decode_utf8_room().
 EDDY_AVX2 std::size_t decode_valid_utf8(std::string_view bytes, std::uint16_t* out) noexcept;
 
-/// Stops near a surrogate, and so far from either end that the rest overwrites all that it scribbled.
+/// Stops near a lone surrogate, and so far from either end that the rest overwrites all that it scribbled.
 template <class Char>
 EDDY_AVX2 Encoded encode_utf8(std::span<const Char> text, std::span<char> out) noexcept;
 

@@ -68,8 +68,20 @@ export function copyOf(source: ArrayLike<number>): Buffer<ArrayBuffer> {
   const { length } = source;
   if (!(length >= 1)) return new FastBuffer();
   const copy = allocate(length);
-  copy.set(source);
+  // V8's own loop over an array of doubles is slower.
+  if (Array.isArray(source)) for (let i = 0; i < copy.length; i++) copy[i] = source[i];
+  else copy.set(source);
   return copy;
+}
+
+/** For text in lines, as in mail, V8's decoder is several times faster. It refuses much that Node allows. */
+function fromWrappedBase64(text: string): Buffer<ArrayBuffer> | undefined {
+  if (!text.slice(0, 128).includes('\n')) return undefined;
+  try {
+    return new FastBuffer(Uint8Array.fromBase64(text).buffer);
+  } catch {
+    return undefined;
+  }
 }
 
 export function fromText(text: string, encoding: EncodingName): Buffer<ArrayBuffer> {
@@ -80,6 +92,8 @@ export function fromText(text: string, encoding: EncodingName): Buffer<ArrayBuff
   if (encoding !== 'utf8' || room >= limit || room > slabSize - slabUsed) {
     room = encodedLength(text, encoding);
     if (room === 0 || room >= limit) {
+      const wrapped = encoding === 'base64' && fromWrappedBase64(text);
+      if (wrapped) return wrapped;
       const bytes = allocateAlone(room);
       const size = writeText(bytes, text, encoding, 0, room);
       return size === room ? bytes : copyOf(bytes.subarray(0, size));

@@ -143,8 +143,14 @@ function getSized(bytes: Uint8Array, at: number, size: number, signed: boolean, 
   if (at === undefined) checkNumber(at, 'offset');
   checkWidth(size);
   checkSpan(bytes, at, size);
-  let value = 0;
-  for (let i = 0; i < size; i++) value = value * 256 + bytes[little ? at + size - 1 - i : at + i];
+  // In two halves, which each fit an integer.
+  let high = 0;
+  let low = 0;
+  for (let i = 0; i < size; i++) {
+    high = (high << 8) | (low >> 16);
+    low = ((low << 8) & 0xffffff) | bytes[little ? at + size - 1 - i : at + i];
+  }
+  const value = high * RANGE[3] + low;
   return signed && value * 2 >= RANGE[size] ? value - RANGE[size] : value;
 }
 

@@ -30,5 +30,5 @@ export function transcode(source: unknown, fromEncoding: unknown, toEncoding: un
   if (from === 'ascii' && to !== 'utf16le') text = text.replace(/[^\0-\x7f]/g, '\ufffd');
   if (to === 'ascii') text = text.replace(/[^\0-\x7f]/gu, '?');
   if (to === 'latin1') text = text.replace(/[^\0-\xff]/gu, '?');
-  return fromText(text.toWellFormed(), to);
+  return fromText(from === 'utf16le' && to === 'utf16le' ? text.toWellFormed() : text, to);
 }

@@ -1,5 +1,6 @@
 // Positions are clamped to the memory that is really there, whatever lib/ believes its length to be.
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 #include "runtime/js/js.h"
@@ -78,22 +79,35 @@ void fill(MutableBytes bytes, const ByteView& pattern, std::size_t start, std::s
 }
 
 template <class Word>
-void reverse_words(std::span<char> bytes, auto reversed) {
-  for (std::size_t at = 0; at + sizeof(Word) <= bytes.size(); at += sizeof(Word)) {
-    Word word = 0;
-    std::memcpy(&word, &bytes[at], sizeof word);
-    word = reversed(word);
-    std::memcpy(&bytes[at], &word, sizeof word);
+using Words [[gnu::vector_size(16)]] = Word;
+
+/// Swaps the halves of each word, and then of each half.
+template <class Word>
+Words<Word> reversed(Words<Word> words) {
+  words = words << 4 * sizeof(Word) | words >> 4 * sizeof(Word);
+  if constexpr (sizeof(Word) == 2) {
+    return words;
+  } else {
+    using Half = std::conditional_t<sizeof(Word) == 8, std::uint32_t, std::uint16_t>;
+    return std::bit_cast<Words<Word>>(reversed<Half>(std::bit_cast<Words<Half>>(words)));
   }
 }
 
+template <class Word>
+void reverse_words(std::span<char> bytes) {
+  for (Words<Word> words; bytes.size() >= sizeof words; bytes = bytes.subspan(sizeof words)) {
+    std::memcpy(&words, bytes.data(), sizeof words);
+    words = reversed<Word>(words);
+    std::memcpy(bytes.data(), &words, sizeof words);
+  }
+  for (; bytes.size() >= sizeof(Word); bytes = bytes.subspan(sizeof(Word)))
+    std::ranges::reverse(bytes.first(sizeof(Word)));
+}
+
 void reverse_each(MutableBytes bytes, int width) {
-  if (width == 2)
-    reverse_words<std::uint16_t>(bytes.span(), [](auto word) { return __builtin_bswap16(word); });
-  if (width == 4)
-    reverse_words<std::uint32_t>(bytes.span(), [](auto word) { return __builtin_bswap32(word); });
-  if (width == 8)
-    reverse_words<std::uint64_t>(bytes.span(), [](auto word) { return __builtin_bswap64(word); });
+  if (width == 2) reverse_words<std::uint16_t>(bytes.span());
+  if (width == 4) reverse_words<std::uint32_t>(bytes.span());
+  if (width == 8) reverse_words<std::uint64_t>(bytes.span());
 }
 
 std::int64_t find_byte(const ByteView& bytes, std::uint8_t byte, std::size_t start, std::size_t end,

@@ -7,6 +7,8 @@
 #include <ranges>
 #include <utility>
 
+#include "runtime/js/prefault.h"
+
 namespace eddy::js {
 namespace {
 
@@ -31,6 +33,8 @@ void* HeapPages::AllocatePages(void* hint, std::size_t size, std::size_t alignme
   void* const memory = stock_.AllocatePages(hint, size, alignment, access);
   const bool is_code_or_object = access == kNoAccessWillJitLater || access == kReadWrite;
   if (memory && is_code_or_object && size >= block_bytes) set_huge(memory, size, true);
+  // One large object, which V8 is about to fill.
+  if (memory && alignment == page_bytes && access == kReadWrite) prefault(memory, size);
   return memory;
 }
 

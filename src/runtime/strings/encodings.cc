@@ -83,6 +83,16 @@ MaybeString read_utf8(Realm& realm, std::string_view bytes) {
   return builder.finish(builder.data() ? decode_utf8(bytes, builder.data()) : 0);
 }
 
+void clear_top_bits(std::span<const Byte> bytes, Byte* out) {
+  std::size_t at = 0;
+  for (std::uint64_t word = 0; at + sizeof word <= bytes.size(); at += sizeof word) {
+    std::memcpy(&word, &bytes[at], sizeof word);
+    word &= 0x7f7f7f7f7f7f7f7f;
+    std::memcpy(out + at, &word, sizeof word);
+  }
+  for (; at < bytes.size(); ++at) out[at] = bytes[at] & 0x7f;
+}
+
 char* as_chars(Byte* bytes) { return reinterpret_cast<char*>(bytes); }
 
 }  // namespace
@@ -125,13 +135,13 @@ MaybeString read(Realm& realm, std::string_view bytes, Encoding encoding) {
   const auto raw = unsigned_bytes(bytes);
   switch (encoding) {
     case Encoding::utf16le:
+      if (reinterpret_cast<std::uintptr_t>(raw.data()) % 2 == 0 && raw.size() / 2 < external_length)
+        return copy_to_string(realm, {reinterpret_cast<const Unit*>(raw.data()), raw.size() / 2});
       return build<Unit>(realm, raw.size() / 2,
                          [&](Unit* out) { std::memcpy(out, raw.data(), raw.size() / 2 * 2); });
     case Encoding::ascii:
       if (is_ascii(bytes)) return copy_to_string(realm, raw);
-      return build<Byte>(realm, raw.size(), [&](Byte* out) {
-        std::ranges::transform(raw, out, [](Byte byte) { return byte & 0x7f; });
-      });
+      return build<Byte>(realm, raw.size(), [&](Byte* out) { clear_top_bits(raw, out); });
     case Encoding::latin1:
       return copy_to_string(realm, raw);
     case Encoding::base64:

@@ -187,3 +187,21 @@ test('copy takes a huge position for what it is', () => {
   assert.equal(source.copy(target, 0, 0, 1e20), 3);
   assert.throws(() => source.copy(target, 0, 1e20), { code: 'ERR_OUT_OF_RANGE' });
 });
+
+test('a swap reverses each word of a view, and nothing around it', () => {
+  const random = seeded(12);
+  for (const width of [2, 4, 8]) {
+    for (const count of [0, 1, 7, 100, 101, 333]) {
+      const whole = randomBytes(random, width * count + 6);
+      const expected = Buffer.from(whole);
+      for (let word = 0; word < count; word++)
+        expected.subarray(3 + word * width, 3 + (word + 1) * width).reverse();
+      whole.subarray(3, -3)[`swap${8 * width}`]();
+      assert.deepEqual(whole, expected);
+    }
+  }
+});
+
+test('an array gives the low byte of each of its items', () => {
+  assert.deepEqual([...Buffer.from([1, 2.9, -1, 257, Number.NaN, '7', null])], [1, 2, 255, 1, 0, 7, 0]);
+});

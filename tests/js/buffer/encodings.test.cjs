@@ -16,7 +16,15 @@ function randomText(random, size, alphabet) {
 
 test('UTF-8 agrees with encodeURIComponent at every size', () => {
   const random = seeded(1);
-  for (const alphabet of ['abc', 'aaaaaaaaaaé', 'aé€', '日本語', 'abcdefg😀']) {
+  for (const alphabet of [
+    'abc',
+    'aaaaaaaaaaé',
+    'aé€',
+    '日本語',
+    'abcdefg😀',
+    '😀\u{10ffff}é€',
+    'Жé\u07ff a',
+  ]) {
     for (const size of SIZES) {
       const text = randomText(random, Math.min(size, 40_000), alphabet);
       const expected = unescape(encodeURIComponent(text));
@@ -99,6 +107,38 @@ test('a lone surrogate is written as U+FFFD', () => {
     const text = `${padding}\ud800${padding}`;
     assert.equal(Buffer.from(text).toString(), text.toWellFormed());
     assert.equal(Buffer.byteLength(text), 2 * padding.length + 3);
+  }
+});
+
+test('lone surrogates among pairs are written as U+FFFD wherever they lie', () => {
+  const random = seeded(9);
+  const pieces = ['\ud83d', '\ude00', ...'😀😀😀😀😀😀aaaaaaaaaaaaaaaaaaaaé€'];
+  for (let round = 0; round < 2000; round++) {
+    const text = Array.from({ length: random(90) }, () => pieces[random(pieces.length)]).join('');
+    assert.equal(Buffer.from(text).toString('latin1'), unescape(encodeURIComponent(text.toWellFormed())));
+  }
+});
+
+test('long base64 in lines is read whatever its padding, alphabet and strays', () => {
+  const bytes = randomBytes(seeded(10), 100_000);
+  const wrapped = bytes.toString('base64').replace(/.{76}/g, '$&\r\n');
+  const variants = [
+    wrapped,
+    `${wrapped}\nQUJD`,
+    wrapped.replaceAll('=', ''),
+    wrapped.replaceAll('+', '-'),
+    `${wrapped.slice(0, 5000)}*${wrapped.slice(5000)}`,
+  ];
+  for (const text of variants) assert.deepEqual(Buffer.from(text, 'base64'), bytes);
+});
+
+test('ASCII drops the top bit, and UTF-16 is read at odd and even addresses', () => {
+  const bytes = randomBytes(seeded(11), 300);
+  for (let start = 0; start < 20; start++) {
+    const part = bytes.subarray(start);
+    assert.equal(part.toString('ascii'), String.fromCharCode(...part.map((byte) => byte & 0x7f)));
+    const units = Array.from({ length: part.length >> 1 }, (_, i) => part.readUInt16LE(2 * i));
+    assert.equal(part.toString('utf16le'), String.fromCharCode(...units));
   }
 });
 
