@@ -17,9 +17,6 @@ function reportingAs<T>(syscall: string, call: () => T): T {
   }
 }
 
-const decode = (bytes: ArrayBuffer, encoding: BufferEncoding = 'utf8') =>
-  new FastBuffer(bytes).toString(encoding);
-
 let known: ReturnType<typeof native.identification> | undefined;
 /** Of these, only the host's name can change. */
 const identification = () => (known ??= native.identification());
@@ -30,7 +27,7 @@ const facts = {
   availableParallelism: () => native.availableParallelism(),
   endianness: () => (new Uint8Array(Uint16Array.of(1).buffer)[0] === 1 ? 'LE' : 'BE'),
   freemem: () => native.freeMemory(),
-  homedir: () => process.env.HOME ?? decode(reportingAs('uv_os_homedir', native.currentUser)[3]),
+  homedir: () => process.env.HOME ?? reportingAs('uv_os_homedir', native.currentUser)[3],
   hostname: () => native.hostname(),
   machine: () => identification().machine,
   platform: () => process.platform,
@@ -74,11 +71,18 @@ function networkInterfaces(): Record<string, object[]> {
   return Object.fromEntries(byName);
 }
 
+function decode(field: number | ArrayBuffer, encoding: BufferEncoding | 'buffer') {
+  if (typeof field === 'number') return field;
+  return encoding === 'buffer' ? new FastBuffer(field) : new FastBuffer(field).toString(encoding);
+}
+
 function userInfo(options?: { encoding?: string } | null) {
-  const encoding = options?.encoding;
-  const [uid, gid, ...texts] = reportingAs('uv_os_get_passwd', native.currentUser);
-  const [username, homedir, shell] = texts.map((bytes) =>
-    encoding === 'buffer' ? new FastBuffer(bytes) : decode(bytes, normalizeEncoding(encoding)),
+  const encoding =
+    options?.encoding === 'buffer' ? 'buffer' : (normalizeEncoding(options?.encoding) ?? 'utf8');
+  const [uid, gid, username, homedir, shell] = reportingAs('uv_os_get_passwd', () =>
+    encoding === 'utf8'
+      ? native.currentUser()
+      : native.currentUserBytes().map((each) => decode(each, encoding)),
   );
   return Object.setPrototypeOf({ uid, gid, username, homedir, shell }, null);
 }

@@ -46,8 +46,10 @@ function stringify(
   for (const key of Object.keys(object)) {
     const prefix = encode(key) + (eq || '=');
     const value: unknown = (object as Query)[key];
-    for (const item of Array.isArray(value) ? value : [value]) {
-      query += (query === '' ? prefix : (sep || '&') + prefix) + encode(textOf(item));
+    const isList = Array.isArray(value);
+    for (let i = 0; i < (isList ? value.length : 1); i++) {
+      if (query !== '') query += sep || '&';
+      query += prefix + encode(textOf(isList ? value[i] : value));
     }
   }
   return query;

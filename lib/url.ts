@@ -30,10 +30,7 @@ export class UrlMembers {
   }
 
   resolveObject(relative: string | UrlMembers): UrlMembers {
-    const result = Object.assign(new Url(), this);
-    applyReference(result, toUrl(relative, false, true));
-    result.href = result.format();
-    return result;
+    return resolveInPlace(Object.assign(new Url(), this), relative);
   }
 
   parseHost(): void {
@@ -62,6 +59,18 @@ function toUrl(
   slashesDenoteHost?: boolean,
 ): UrlMembers {
   return url instanceof UrlMembers ? url : new Url().parse(url, parseQueryString, slashesDenoteHost);
+}
+
+function resolveInPlace(base: UrlMembers, relative: string | UrlMembers): UrlMembers {
+  applyReference(base, toUrl(relative, false, true));
+  base.href = base.format();
+  return base;
+}
+
+function resolved(source: string | UrlMembers, relative: string | UrlMembers): UrlMembers {
+  return source instanceof UrlMembers
+    ? source.resolveObject(relative)
+    : resolveInPlace(toUrl(source, false, true), relative);
 }
 
 // Only an application's own calls get the warning. Looking at the stack costs far more than parsing, so a server
@@ -110,9 +119,8 @@ function format(urlObject: unknown, options?: Record<string, unknown>): string {
 const url = {
   Url,
   parse,
-  resolve: (source: string, relative: string) => toUrl(source, false, true).resolve(relative),
-  resolveObject: (source: string, relative: string) =>
-    source ? toUrl(source, false, true).resolveObject(relative) : relative,
+  resolve: (source: string, relative: string) => resolved(source, relative).href!,
+  resolveObject: (source: string, relative: string) => (source ? resolved(source, relative) : relative),
   format,
   URL,
   URLSearchParams,

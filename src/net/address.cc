@@ -58,10 +58,11 @@ Result<Address> Address::ip(std::string_view host, std::uint16_t port) {
   if (digits.size() >= sizeof text || host.find('\0') != std::string_view::npos) return invalid;
   digits.copy(text, digits.size());
 
-  if (in_addr parsed; digits == host && ::inet_pton(AF_INET, text, &parsed) == 1) return ipv4(parsed, port);
+  if (in_addr parsed; percent == std::string_view::npos && ::inet_pton(AF_INET, text, &parsed) == 1)
+    return ipv4(parsed, port);
   in6_addr parsed;
   if (::inet_pton(AF_INET6, text, &parsed) != 1) return invalid;
-  if (digits == host) return ipv6(parsed, port);
+  if (percent == std::string_view::npos) return ipv6(parsed, port);
   const std::optional<std::uint32_t> zone = parse_zone(std::string(host.substr(percent + 1)));
   if (!zone) return Error::system(ENODEV, invalid.operation);
   return ipv6(parsed, port, *zone);

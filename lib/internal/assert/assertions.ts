@@ -141,24 +141,33 @@ function fail(this: Receiver, message?: unknown): never {
   failWith(String(message ?? 'Failed'), message === undefined || message === null, options);
 }
 
-function checkBy(receiver: Receiver, stackStartFn: AnyFunction, noun: Check['noun']): Check {
-  return { stackStartFn, operator: stackStartFn.name, noun, diff: optionsOf(receiver)?.diff };
+function checkBy(
+  receiver: Receiver,
+  stackStartFn: AnyFunction,
+  operator: string,
+  noun: Check['noun'],
+): Check {
+  return { stackStartFn, operator, noun, diff: optionsOf(receiver)?.diff };
 }
 
 function throws(this: Receiver, fn: unknown, ...args: unknown[]): void {
-  requireFailure(outcomeOfCall(fn), args, checkBy(this, throws, 'exception'));
+  requireFailure(outcomeOfCall(fn), args, checkBy(this, throws, 'throws', 'exception'));
 }
 
 async function rejects(this: Receiver, promiseFn: unknown, ...args: unknown[]): Promise<void> {
-  requireFailure(await outcomeOfPromise(promiseFn), args, checkBy(this, rejects, 'rejection'));
+  requireFailure(await outcomeOfPromise(promiseFn), args, checkBy(this, rejects, 'rejects', 'rejection'));
 }
 
 function doesNotThrow(this: Receiver, fn: unknown, ...args: unknown[]): void {
-  requireSuccess(outcomeOfCall(fn), args, checkBy(this, doesNotThrow, 'exception'));
+  requireSuccess(outcomeOfCall(fn), args, checkBy(this, doesNotThrow, 'doesNotThrow', 'exception'));
 }
 
 async function doesNotReject(this: Receiver, promiseFn: unknown, ...args: unknown[]): Promise<void> {
-  requireSuccess(await outcomeOfPromise(promiseFn), args, checkBy(this, doesNotReject, 'rejection'));
+  requireSuccess(
+    await outcomeOfPromise(promiseFn),
+    args,
+    checkBy(this, doesNotReject, 'doesNotReject', 'rejection'),
+  );
 }
 
 function ifError(this: Receiver, actual?: unknown): void {

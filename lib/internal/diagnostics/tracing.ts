@@ -77,6 +77,14 @@ export class BoundedChannel extends ChannelGroup<'start' | 'end'> {
   }
 }
 
+const orBlank = (context: Context | undefined): Context =>
+  context === undefined ? Object.create(null) : context;
+
+/** Were the callers to keep their `args` themselves, V8 would build that list even when nobody subscribes. */
+function bound<T>(fn: Traced<T>, thisArg: unknown, ...args: unknown[]): () => T {
+  return () => Reflect.apply(fn, thisArg, args);
+}
+
 type Stage = 'start' | 'end' | 'asyncStart' | 'asyncEnd' | 'error';
 
 export class TracingChannel extends ChannelGroup<Stage> {
@@ -103,21 +111,25 @@ export class TracingChannel extends ChannelGroup<Stage> {
 
   traceSync<T>(
     fn: Traced<T>,
-    context: Context = Object.create(null),
+    given: Context | undefined = undefined,
     thisArg?: unknown,
     ...args: unknown[]
   ): T {
     if (!this.hasSubscribers) return Reflect.apply(fn, thisArg, args);
-    return this.#call(context, () => (context.result = Reflect.apply(fn, thisArg, args) as T));
+    const context = orBlank(given);
+    const call = bound(fn, thisArg, ...args);
+    return this.#call(context, () => (context.result = call()));
   }
 
   tracePromise<T>(
     fn: Traced<T>,
-    context: Context = Object.create(null),
+    given: Context | undefined = undefined,
     thisArg?: unknown,
     ...args: unknown[]
   ): T {
     if (!this.hasSubscribers) return Reflect.apply(fn, thisArg, args);
+    const context = orBlank(given);
+    const call = bound(fn, thisArg, ...args);
     const fulfilled = (result: unknown) => {
       context.result = result;
       return between(this.asyncStart, this.asyncEnd, context, () => result);
@@ -127,13 +139,13 @@ export class TracingChannel extends ChannelGroup<Stage> {
       between(this.asyncStart, this.asyncEnd, context, () => {});
     };
     return this.#call(context, () => {
-      const result = Reflect.apply(fn, thisArg, args);
+      const result = call() as T & Partial<PromiseLike<unknown>>;
       if (isPromise(result) && Object.getPrototypeOf(result) === Promise.prototype) {
         // The derived promise is returned, so that a rejection that nobody handles is still reported.
         return result.then(fulfilled, (error) => {
           rejected(error);
           throw error;
-        });
+        }) as T;
       }
       if (typeof result?.then === 'function') {
         result.then(fulfilled, rejected);
@@ -151,11 +163,12 @@ export class TracingChannel extends ChannelGroup<Stage> {
   traceCallback<T>(
     fn: Traced<T>,
     position = -1,
-    context: Context = Object.create(null),
+    given: Context | undefined = undefined,
     thisArg?: unknown,
     ...args: unknown[]
   ): T {
     if (!this.hasSubscribers) return Reflect.apply(fn, thisArg, args);
+    const context = orBlank(given);
     const callback = args.at(position);
     checkFunction(callback, 'callback');
     const trace = this;

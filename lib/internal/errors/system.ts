@@ -26,7 +26,11 @@ export function errnoNamed(name: string): number {
 }
 
 function create(message: string, errno: number, syscall: string): SystemError {
-  return Object.assign(new Error(message), { errno, code: errnoName(errno), syscall });
+  const error = new Error(message) as SystemError;
+  error.errno = errno;
+  error.code = errnoName(errno);
+  error.syscall = syscall;
+  return error;
 }
 
 /** "ENOENT: no such file or directory, rename 'a' -> 'b'" */

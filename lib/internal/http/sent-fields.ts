@@ -64,7 +64,7 @@ export function isToken(text: unknown): text is string {
 }
 
 export function isFieldText(text: string, lenient: boolean): boolean {
-  return !(lenient ? NOT_LENIENT_VALUE : NOT_STRICT_VALUE).test(text);
+  return lenient ? !NOT_LENIENT_VALUE.test(text) : !NOT_STRICT_VALUE.test(text);
 }
 
 function learnName(text: unknown, label: string): FieldName {

@@ -7,13 +7,12 @@ export interface AddressInfo {
   port: number;
 }
 
+// The engine could tell, but the call into it costs twice as much.
 const IPV4 = /^(?:(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)\.){3}(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)$/;
-const MAY_BE_IPV6 = /^[\da-f]{0,4}:/i;
 
 export function isIP(input: unknown): number {
   const text = `${input}`;
-  if (IPV4.test(text)) return 4;
-  if (!MAY_BE_IPV6.test(text)) return 0;
+  if (!text.includes(':')) return IPV4.test(text) ? 4 : 0;
   const percent = text.indexOf('%');
   if (percent < 0) return isIpv6(text) ? 6 : 0;
   // Only the zone's form counts, not whether this machine has it.

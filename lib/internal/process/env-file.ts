@@ -13,7 +13,9 @@ function parse(content: string, name: string, shown: unknown): [name: string, va
 
 export function parseEnv(content: string): Record<string, string> {
   checkString(content, 'content');
-  return Object.setPrototypeOf(Object.fromEntries(parse(content, 'content', '...')), null);
+  const variables: Record<string, string> = Object.create(null);
+  for (const [name, value] of parse(content, 'content', '...')) variables[name] = value;
+  return variables;
 }
 
 export function loadEnvFile(path?: unknown): void {

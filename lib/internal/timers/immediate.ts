@@ -87,6 +87,7 @@ export class Immediate {
     this._destroyed = true;
     this._onImmediate = null;
     this.#context = undefined;
+    if (waiting.length > 0 && waiting[waiting.length - 1] === this) waiting.pop();
     this.#activity?.end();
   }
 

@@ -17,17 +17,15 @@ export interface HttpOptions {
 export function urlToHttpOptions(url: URL): HttpOptions {
   if (Object(url) !== url) throw ERR_INVALID_ARG_TYPE('url', 'Object', url);
   const { protocol, hostname, hash, search, pathname, href, port, username, password } = url;
-  const options: HttpOptions & { __proto__?: null } = {
-    __proto__: null,
-    ...url,
-    protocol,
-    hostname: hostname?.startsWith('[') ? hostname.slice(1, -1) : hostname,
-    hash,
-    search,
-    pathname,
-    path: (pathname || '') + (search || ''),
-    href,
-  };
+  // Object.create(null) would give a dictionary, which is several times slower to fill.
+  const options: HttpOptions = Object.assign(Object.setPrototypeOf({}, null), url);
+  options.protocol = protocol;
+  options.hostname = hostname?.startsWith('[') ? hostname.slice(1, -1) : hostname;
+  options.hash = hash;
+  options.search = search;
+  options.pathname = pathname;
+  options.path = (pathname || '') + (search || '');
+  options.href = href;
   if (port !== '') options.port = Number(port);
   if (username || password) options.auth = [username, password].map(decodeURIComponent).join(':');
   return options;

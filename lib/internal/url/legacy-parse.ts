@@ -21,9 +21,13 @@ export interface UrlFields {
   href: string | null;
 }
 
+const HIERARCHICAL = new Set<unknown>(
+  ['http', 'https', 'ftp', 'gopher', 'file', 'ws', 'wss'].flatMap((name) => [name, `${name}:`]),
+);
+
 /** Whether URLs of this protocol always have `//` and a path. */
 export function isHierarchical(protocol: string | null): boolean {
-  return protocol !== null && /^(?:https?|ftp|gopher|file|wss?):?$/.test(protocol);
+  return HIERARCHICAL.has(protocol);
 }
 
 const isBracketed = (hostname: string) => hostname.startsWith('[') && hostname.endsWith(']');
@@ -128,9 +132,9 @@ export function parseInto(
     text = escapeMatches(text, /[\t\n\r "'<>\\^`{|}]/g);
   }
 
-  const [target, hash] = cut(text, /#/);
-  if (hash !== '') url.hash = hash;
-  readPathAndQuery(url, target, parseQuery);
+  const hashAt = text.indexOf('#');
+  if (hashAt >= 0) url.hash = text.slice(hashAt);
+  readPathAndQuery(url, hashAt < 0 ? text : text.slice(0, hashAt), parseQuery);
   if (url.hostname && isHierarchical(url.protocol)) url.pathname ??= '/';
   url.path = pathOf(url);
   url.href = formatFields(url);

@@ -47,11 +47,13 @@ export function escapeASCII(char: string): string {
   return `%${char.charCodeAt(0).toString(16).toUpperCase().padStart(2, '0')}`;
 }
 
+const ESCAPES = Array.from({ length: 0x100 }, (_, byte) => escapeASCII(String.fromCharCode(byte)));
+
 /** Makes an encoder that leaves the ASCII characters matching `kept` alone. It throws on a lone surrogate. */
 export function percentEncoder(kept: RegExp, space: string): (text: string) => string {
   const escapes = Array.from({ length: 0x80 }, (_, code) => {
     const char = String.fromCharCode(code);
-    return kept.test(char) ? '' : char === ' ' ? space : escapeASCII(char);
+    return kept.test(char) ? '' : char === ' ' ? space : ESCAPES[code];
   });
   return (text) => {
     let encoded = '';
@@ -61,9 +63,12 @@ export function percentEncoder(kept: RegExp, space: string): (text: string) => s
       if (code < 0x80 && escapes[code] === '') continue;
       const start = i;
       if (code >= 0x80) while (i + 1 < text.length && text.charCodeAt(i + 1) >= 0x80) i++;
-      encoded +=
-        text.slice(copied, start) +
-        (code < 0x80 ? escapes[code] : encodeURIComponent(text.slice(start, i + 1)));
+      encoded += text.slice(copied, start);
+      if (code < 0x80) encoded += escapes[code];
+      // For a lone accented letter, the call would cost the most.
+      else if (i === start && code < 0x800)
+        encoded += ESCAPES[0xc0 | (code >> 6)] + ESCAPES[0x80 | (code & 0x3f)];
+      else encoded += encodeURIComponent(text.slice(start, i + 1));
       copied = i + 1;
     }
     return copied === 0 ? text : encoded + text.slice(copied);

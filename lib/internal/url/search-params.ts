@@ -27,6 +27,13 @@ function parseQuery(query: string): List {
   return list;
 }
 
+function formatQuery(list: List): string {
+  let text = '';
+  for (let i = 0; i < list.length; i += 2)
+    text += `${i === 0 ? '' : '&'}${encode(list[i])}=${encode(list[i + 1])}`;
+  return text;
+}
+
 function fromPairs(pairs: Iterable<unknown>): List {
   const list: List = [];
   for (const pair of pairs) {
@@ -63,6 +70,8 @@ export const searchParamsAccess: Omit<typeof access, 'listOf'> = access;
 
 export class URLSearchParams {
   #list: List;
+  /** The list as text, once that has been asked for. */
+  #text: string | undefined;
   #onChange: (() => void) | undefined;
 
   static {
@@ -72,14 +81,12 @@ export class URLSearchParams {
     };
     access.bind = (params, query, onChange) => {
       params.#list = parseQuery(query);
+      params.#text = undefined;
       params.#onChange = onChange;
     };
     access.serialize = (params) => {
       const list = access.listOf(params);
-      let text = '';
-      for (let i = 0; i < list.length; i += 2)
-        text += `${i === 0 ? '' : '&'}${encode(list[i])}=${encode(list[i + 1])}`;
-      return text;
+      return (params.#text ??= formatQuery(list));
     };
   }
 
@@ -103,7 +110,7 @@ export class URLSearchParams {
     if (arguments.length < 2) throw ERR_MISSING_ARGS('name', 'value');
     const pair = [toUSV(name), toUSV(value)];
     this.#list.push(pair[0], pair[1]);
-    this.#onChange?.();
+    this.#changed();
   }
 
   delete(name: string, value: string | undefined = undefined): void {
@@ -140,7 +147,7 @@ export class URLSearchParams {
   sort(): void {
     const pairs = pairsOf(access.listOf(this)).sort(([a], [b]) => (a < b ? -1 : a > b ? 1 : 0));
     this.#list = pairs.flat();
-    this.#onChange?.();
+    this.#changed();
   }
 
   entries(): IterableIterator<[string, string]> {
@@ -179,6 +186,11 @@ export class URLSearchParams {
     return line === '' ? `${name} {}` : `${name} { ${line} }`;
   }
 
+  #changed(): void {
+    this.#text = undefined;
+    this.#onChange?.();
+  }
+
   #find(name: string, value: string | undefined, from: number): number {
     const list = this.#list;
     for (let i = from; i < list.length; i += 2) {
@@ -196,7 +208,7 @@ export class URLSearchParams {
       list[kept++] = list[i + 1];
     }
     if (kept < list.length) list.length = kept;
-    this.#onChange?.();
+    this.#changed();
   }
 }
 

@@ -18,8 +18,7 @@ export function getCallSites(frameCount: unknown = 10, options?: unknown): objec
     .map(([functionName, id, scriptName, lineNumber, column]) => {
       const origin = sourceMap ? sourceMaps().originOf(String(scriptName), lineNumber, column) : undefined;
       const columnNumber = origin?.column ?? column;
-      return {
-        __proto__: null,
+      const site = {
         functionName,
         scriptId: String(id),
         scriptName: origin?.url ?? scriptName,
@@ -27,6 +26,7 @@ export function getCallSites(frameCount: unknown = 10, options?: unknown): objec
         columnNumber,
         column: columnNumber,
       };
+      return Object.setPrototypeOf(site, null);
     });
 }
 

@@ -62,6 +62,9 @@ function isOrdinary(value: object): boolean {
   return maker === Object || (maker !== undefined && !(value instanceof Error));
 }
 
+const isLiteral = (value: object) =>
+  value.constructor === Object && genericToString.call(value) === '[object Object]';
+
 function bytesOf(data: Binary): Uint8Array {
   return ArrayBuffer.isView(data)
     ? new Uint8Array(data.buffer, data.byteOffset, data.byteLength)
@@ -157,6 +160,7 @@ class Comparison {
   }
 
   #objects(a: object, b: object): boolean {
+    if (isLiteral(a) && isLiteral(b)) return this.#properties(a, b);
     if (this.#strictness === 'strict' && !sameClass(a, b)) return false;
     const tag = declaredTag(a);
     if (tag !== declaredTag(b) || Array.isArray(a) !== Array.isArray(b)) return false;
@@ -212,7 +216,8 @@ class Comparison {
 
   #elements(a: unknown[], b: unknown[]): boolean {
     if (this.#partial) {
-      const present = (array: unknown[]) => indicesOf(array).map((index) => array[Number(index)]);
+      const present = (array: unknown[]) =>
+        array.includes(undefined) ? indicesOf(array).map((index) => array[Number(index)]) : array;
       return a.length >= b.length && hasSubsequence(present(a), present(b), (x, y) => this.equal(x, y));
     }
     if (a.length !== b.length) return false;
@@ -239,9 +244,13 @@ class Comparison {
     if (this.#partial ? a.size < b.size : a.size !== b.size) return false;
     const isMap = types.isMap(a);
     const wanted: [unknown, unknown][] = [];
+    // Keys often come in the same order, and then need no search.
+    const ours = a.entries();
     for (const entry of b.entries()) {
       const key = entry[0];
-      if (a.has(key) && (!isMap || this.equal(a.get(key), entry[1]))) continue;
+      const twin = ours.next().value;
+      const inStep = twin !== undefined && twin[0] === key;
+      if ((inStep || a.has(key)) && (!isMap || this.equal(inStep ? twin[1] : a.get(key), entry[1]))) continue;
       if (!this.#loose && !isObject(key)) return false;
       wanted.push(entry);
     }
@@ -262,8 +271,18 @@ class Comparison {
     return true;
   }
 
+  #names(a: object, b: object): boolean {
+    const ours = enumerableNames(a);
+    const theirs = enumerableNames(b);
+    if (ours.length !== theirs.length || ours.some((key, i) => key !== theirs[i]))
+      return this.#entries(a, b, ours, theirs);
+    // The same names in the same order, so no value need be looked up.
+    const [values, wanted] = [Object.values(a), Object.values(b)];
+    return values.length === wanted.length && values.every((value, i) => this.equal(value, wanted[i]));
+  }
+
   #properties(a: object, b: object): boolean {
-    if (!this.#entries(a, b, enumerableNames(a), enumerableNames(b))) return false;
+    if (!this.#names(a, b)) return false;
     if (this.#loose) return true;
     const ours = getOwnPropertySymbols(a);
     const theirs = getOwnPropertySymbols(b);

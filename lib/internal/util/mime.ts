@@ -29,8 +29,18 @@ function trimEnd(text: string): string {
 
 const isToken = (text: string) => text !== '' && !OUTSIDE_TOKEN.test(text);
 
+/** Whether `text` is of lower-case letters, `+`, `-` and `.`, as nearly every type is. */
+function isPlainWord(text: string): boolean {
+  for (let i = 0; i < text.length; i++) {
+    const code = text.charCodeAt(i);
+    if ((code < 0x61 || code > 0x7a) && code !== 0x2b && code !== 0x2d && code !== 0x2e) return false;
+  }
+  return text !== '';
+}
+
 /** A token in lower case. `whole` is the text to quote in the error. */
 function toToken(text: string, part: string, whole = text): string {
+  if (isPlainWord(text)) return text;
   if (!isToken(text)) throw ERR_INVALID_MIME_SYNTAX(part, whole, text.search(OUTSIDE_TOKEN));
   return text.toLowerCase();
 }

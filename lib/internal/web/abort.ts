@@ -30,13 +30,19 @@ class Anchor {
   }
 }
 
+/** The results of `any` that follow a signal. Each is found by its anchor's weak reference. */
+class Followers {
+  readonly anchors = new Map<WeakRef<AbortSignal>, Anchor>();
+  readonly weak: WeakRef<Followers> = new WeakRef(this);
+}
+
 interface SignalState {
   aborted: boolean;
   reason: unknown;
   anchor: Anchor | null;
   /** For a result of `any`: the signals that it follows, none of which follows another. */
   leaders: AbortSignal[] | null;
-  followers: Set<Anchor> | null;
+  followers: Followers | null;
 }
 
 const state = Symbol('state');
@@ -45,7 +51,7 @@ const internally = Symbol('internally');
 let registry: FinalizationRegistry<() => void> | undefined;
 
 /** `cleanup` must not refer to `object`. Unregistering `token` calls it off. */
-function whenCollected(object: object, cleanup: () => void, token = object): void {
+function whenCollected(object: object, cleanup: () => void, token?: object): void {
   registry ??= new FinalizationRegistry((run) => run());
   registry.register(object, cleanup, token);
 }
@@ -76,8 +82,8 @@ function markAborted(signal: AbortSignal, reason: unknown): void {
   own.reason = reason;
   if (own.anchor === null) return;
   updateAnchor(signal);
-  registry!.unregister(signal);
-  for (const leader of own.leaders ?? []) leader[state].followers?.delete(own.anchor);
+  if (own.leaders === null) registry!.unregister(signal);
+  for (const leader of own.leaders ?? []) leader[state].followers?.anchors.delete(own.anchor.weak);
   own.anchor = own.leaders = null;
 }
 
@@ -87,7 +93,7 @@ function abortSignal(signal: AbortSignal, reason: unknown): void {
   if (reason === undefined) reason = new DOMException('This operation was aborted', 'AbortError');
   // Every signal concerned reads as aborted before the first listener runs.
   const affected = [signal];
-  for (const { weak } of followers ?? []) {
+  for (const weak of followers?.anchors.keys() ?? []) {
     const follower = weak.deref();
     if (follower) affected.push(follower);
   }
@@ -106,9 +112,9 @@ function startTimer(anchor: Anchor, delay: number): () => void {
 }
 
 /** Weak throughout: a heard follower is reachable from its anchor, and must go when its leaders do. */
-function unfollow(anchor: WeakRef<Anchor>, sets: WeakRef<Set<Anchor>>[]): () => void {
+function unfollow(signal: WeakRef<AbortSignal>, groups: WeakRef<Followers>[]): () => void {
   return () => {
-    for (const set of sets) set.deref()?.delete(anchor.deref()!);
+    for (const group of groups) group.deref()?.anchors.delete(signal);
   };
 }
 
@@ -130,28 +136,33 @@ export class AbortSignal extends EventTarget {
   static timeout(delay: number): AbortSignal {
     checkUint32(delay, 'delay');
     const signal = new AbortSignal(internally);
-    whenCollected(signal, startTimer((signal[state].anchor = new Anchor(signal)), delay));
+    whenCollected(signal, startTimer((signal[state].anchor = new Anchor(signal)), delay), signal);
     return signal;
   }
 
   static any(signals: Iterable<unknown>): AbortSignal {
-    const given = Array.from(toSequence(signals, 'signals'), (each, index) => {
-      if (isObject(each) && state in each) return each as AbortSignal;
-      throw conversionError(`signals[${index}] is not of type AbortSignal.`);
-    });
+    const given: AbortSignal[] = [];
+    for (const each of toSequence(signals, 'signals')) {
+      if (isObject(each) && state in each) given.push(each as AbortSignal);
+      else throw conversionError(`signals[${given.length}] is not of type AbortSignal.`);
+    }
     const aborted = given.find((each) => each[state].aborted);
     if (aborted) return AbortSignal.abort(aborted[state].reason);
 
     const signal = new AbortSignal(internally);
     const anchor = (signal[state].anchor = new Anchor(signal));
-    const leaders = new Set<AbortSignal>();
-    for (const each of given) for (const leader of each[state].leaders ?? [each]) leaders.add(leader);
-    signal[state].leaders = [...leaders];
-    const sets = Array.from(
-      leaders,
-      (leader) => new WeakRef((leader[state].followers ??= new Set()).add(anchor)),
-    );
-    whenCollected(signal, unfollow(new WeakRef(anchor), sets));
+    const leaders: AbortSignal[] = (signal[state].leaders = []);
+    const groups: WeakRef<Followers>[] = [];
+    for (const each of given) {
+      for (const leader of each[state].leaders ?? [each]) {
+        const { anchors, weak } = (leader[state].followers ??= new Followers());
+        if (anchors.has(anchor.weak)) continue;
+        anchors.set(anchor.weak, anchor);
+        leaders.push(leader);
+        groups.push(weak);
+      }
+    }
+    whenCollected(signal, unfollow(anchor.weak, groups));
     return signal;
   }
 

@@ -34,9 +34,9 @@ int change_directory(const std::string& path) { return chdir(path.c_str()) == 0 
 
 /// The variables, or why there are none.
 std::pair<std::vector<std::pair<std::string, std::string>>, std::string> parse_env(const std::string& text) {
-  const auto parsed = parse_env_file(text);
+  auto parsed = parse_env_file(text);
   if (!parsed) return {{}, parsed.error()};
-  return {{parsed->begin(), parsed->end()}, ""};
+  return {{std::move_iterator(parsed->begin()), std::move_iterator(parsed->end())}, ""};
 }
 
 std::string_view backend(Realm& realm) { return backend_name(realm.loop().backend()); }

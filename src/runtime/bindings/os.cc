@@ -36,10 +36,11 @@ auto load_average() {
 }
 
 /// Names and paths are bytes, in no particular encoding.
-Result<std::tuple<uid_t, gid_t, Buffer, Buffer, Buffer>> current_user() {
+template <class Text>
+Result<std::tuple<uid_t, gid_t, Text, Text, Text>> current_user() {
   const Result<os::User> user = os::find_user(geteuid());
   if (!user) return user.error();
-  return std::tuple(user->uid, user->gid, Buffer(user->name), Buffer(user->home), Buffer(user->shell));
+  return std::tuple(user->uid, user->gid, Text(user->name), Text(user->home), Text(user->shell));
 }
 
 Result<int> get_priority(int pid) {
@@ -64,7 +65,8 @@ EDDY_BINDING(os, b) {
   b.function<&available_parallelism>("availableParallelism");
   b.function<&cpus>("cpus");
   b.function<&os::interface_addresses>("interfaceAddresses");
-  b.blocking<&current_user>("currentUser");
+  b.blocking<&current_user<std::string>>("currentUser");
+  b.blocking<&current_user<Buffer>>("currentUserBytes");
   b.function<&get_priority>("getPriority");
   b.function<&set_priority>("setPriority");
 }

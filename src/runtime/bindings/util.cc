@@ -69,6 +69,7 @@ bool same_bytes(const ByteView& left, const ByteView& right) { return left.view(
 
 // After Unicode's annex 11, with ambiguous characters narrow.
 int columns_of(UChar32 code_point) {
+  if (code_point < 0x7f) return code_point >= ' ' ? 1 : 0;
   const auto width = u_getIntPropertyValue(code_point, UCHAR_EAST_ASIAN_WIDTH);
   if (width == U_EA_FULLWIDTH || width == U_EA_WIDE) return 2;
   if (u_hasBinaryProperty(code_point, UCHAR_EMOJI_PRESENTATION)) return 2;

@@ -121,13 +121,13 @@ int main(int argc, char** argv) {
   const eddy::TimePoint start = eddy::Clock::now();
   prepare_process();
   tune_allocator();
-  prefault_allocator();
 
   auto options = Options::parse(argc, argv);
   if (!options) fail(usage_status, options.error());
   set_v8_flags(options->unknown_flags);
   if (options->find("--help")) return std::fputs(Options::help().c_str(), stdout) < 0;
   if (options->find("--version")) return std::puts("eddy " EDDY_VERSION) < 0;
+  prefault_allocator();
 
   // OpenSSL's default is a file under the path where it was built, which on this machine may be anyone's.
   if (!std::getenv("OPENSSL_CONF")) OPENSSL_init_crypto(OPENSSL_INIT_NO_LOAD_CONFIG, nullptr);

@@ -113,3 +113,21 @@ test('URLPattern matches and names the parts of a URL', () => {
   assert.equal(pattern.exec('https://a.example.com/books/12?x').pathname.groups.id, '12');
   assert.equal(pattern.test('https://a.example.com/books/new'), false);
 });
+
+test('parameters give their text afresh after each kind of change', () => {
+  const url = new URL('http://a.test/?b=1&a=2');
+  const params = url.searchParams;
+  const steps = [
+    [() => {}, 'b=1&a=2'],
+    [() => params.sort(), 'a=2&b=1'],
+    [() => params.append('c', 'é\u07ffa\u0080'), 'a=2&b=1&c=%C3%A9%DF%BFa%C2%80'],
+    [() => params.set('c', '3'), 'a=2&b=1&c=3'],
+    [() => params.delete('a'), 'b=1&c=3'],
+    [() => (url.search = 'x=1'), 'x=1'],
+    [() => (url.href = 'http://b.test/'), ''],
+  ];
+  for (const [change, text] of steps) {
+    change();
+    assert.deepStrictEqual([`${params}`, url.search.slice(1)], [text, text]);
+  }
+});

@@ -174,3 +174,21 @@ test('a diff rebuilds both inputs with the fewest edits', () => {
     expect(script.length, a.length + b.length - common.at(-1));
   }
 });
+
+test('the order of properties, keys and members does not count', () => {
+  const entries = [
+    ['a', { n: 1 }],
+    ['b', 2],
+    [undefined, 3],
+  ];
+  for (const make of [
+    Object.fromEntries,
+    (list) => new Map(list),
+    (list) => new Set(list.map(([key, value]) => (value === 9 ? 9 : key))),
+  ]) {
+    for (const other of [entries, entries.toReversed()]) {
+      assert.strictEqual(isDeepStrictEqual(make(entries), make(structuredClone(other))), true);
+      assert.strictEqual(isDeepStrictEqual(make(entries), make(other.with(1, ['b', 9]))), false);
+    }
+  }
+});

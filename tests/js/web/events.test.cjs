@@ -145,3 +145,13 @@ test('a resource that lives on keeps none of the signals that util.aborted watch
   ]);
   assert.equal(stdout + stderr, '[ undefined, undefined ]\n');
 });
+
+test('a signal that reaches `any` by two ways aborts the result once', () => {
+  const controller = new AbortController();
+  const { signal } = controller;
+  const result = AbortSignal.any([signal, AbortSignal.any([signal]), signal]);
+  const reasons = [];
+  result.onabort = () => reasons.push(result.reason);
+  controller.abort('why');
+  assert.deepEqual(reasons, ['why']);
+});

@@ -120,3 +120,19 @@ test('both sides of a brotli DecompressionStream close', async () => {
   writer.write(brotliCompressSync('payload'));
   assert.deepEqual(await Promise.all([text(readable), writer.close()]), ['payload', undefined]);
 });
+
+test('a source with nothing to pull still fails by its start, and can be fed later', async () => {
+  const failure = new Error('no start');
+  await assert.rejects(
+    new ReadableStream({ start: () => Promise.reject(failure) }).getReader().read(),
+    failure,
+  );
+  for (const type of [undefined, 'bytes']) {
+    let controller;
+    const whole = text(new ReadableStream({ type, start: (given) => void (controller = given) }));
+    await new Promise(setImmediate);
+    controller.enqueue(Uint8Array.of(104, 105));
+    controller.close();
+    assert.equal(await whole, 'hi');
+  }
+});

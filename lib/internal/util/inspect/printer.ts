@@ -142,7 +142,12 @@ export class Printer implements Page {
     const note = excess > 0 ? `... ${counted(excess, 'more character')}` : '';
     const isLong = text.length > 16 && text.length > this.breakLength - this.indent - 4;
     if (!isLong || this.compact === true) return paint(quote(text), 'string') + note;
-    const lines = text.split(/(?<=\n)/).map((line) => paint(quote(line), 'string'));
+    const lines: string[] = [];
+    for (let start = 0; start < text.length; ) {
+      const end = text.indexOf('\n', start) + 1 || text.length;
+      lines.push(paint(quote(text.slice(start, end)), 'string'));
+      start = end;
+    }
     return lines.join(` +${newline(this.indent + 2)}`) + note;
   }
 

@@ -54,7 +54,10 @@ class ProgramSource implements Source {
   }
 
   start(): void {
-    this.outlet.start(begin(this.#start, this.#underlying, this.#controller));
+    const outcome = begin(this.#start, this.#underlying, this.#controller);
+    // With nothing to pull, only a failure can be seen, so the outlet is left waiting for its start.
+    if (this.#pull !== undefined) this.outlet.start(outcome);
+    else outcome?.then(undefined, (error) => this.outlet.fail(error));
   }
 
   pull(): Outcome {
