@@ -3,6 +3,12 @@ import { ERR_INVALID_ARG_VALUE } from './internal/errors/common.ts';
 import { defineLazy, lazy } from './internal/lazy.ts';
 import { builtinNames, isBuiltin } from './internal/modules/builtins.ts';
 import { conditionsFor, Module, moduleAt, requireFor } from './internal/modules/commonjs.ts';
+import {
+  compileCacheStatus,
+  enableCompileCache,
+  flushCompileCache,
+  getCompileCacheDir,
+} from './internal/modules/compile-cache.ts';
 import { fileURLToPath, isURL, pathToFileHref } from './internal/url/file-url.ts';
 
 const records = lazy(() => import('./internal/modules/esm/records.ts'));
@@ -45,8 +51,6 @@ function findPackageJSON(specifier: string | URL, base?: string | URL): string |
   return packageScope(fileURLToPath(url))[0] || undefined;
 }
 
-const compileCacheStatus = Object.freeze({ FAILED: 0, ENABLED: 1, ALREADY_ENABLED: 2, DISABLED: 3 });
-
 Object.assign(Module, {
   Module,
   builtinModules: Object.freeze(builtinNames()),
@@ -54,11 +58,10 @@ Object.assign(Module, {
   createRequire,
   findPackageJSON,
   syncBuiltinESMExports: () => records().syncBuiltinESMExports(),
-  // The cache is only ever an optimisation, and its interface reports failure by status: tools call it unguarded.
   constants: Object.freeze({ compileCacheStatus }),
-  enableCompileCache: () => ({ status: compileCacheStatus.FAILED, message: 'Eddy has no compile cache' }),
-  getCompileCacheDir: () => undefined,
-  flushCompileCache: () => undefined,
+  enableCompileCache,
+  getCompileCacheDir,
+  flushCompileCache,
 });
 for (const name of ['register', 'registerHooks'] as const)
   defineLazy(Module, name, () => registration()[name]);

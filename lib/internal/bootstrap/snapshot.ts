@@ -18,14 +18,17 @@ import { isWorker, setOnStart } from 'binding:lifecycle';
 import { tracing } from '../async/activity.ts';
 import { lazy } from '../lazy.ts';
 import { startOperations } from '../operations/start.ts';
+import { process } from '../process/process.ts';
 import { launchProgram, runProgram } from './program.ts';
 import { runStartupTasks } from './startup.ts';
 
+const compileCache = lazy(() => import('../modules/compile-cache.ts'));
 const worker = lazy(() => import('../worker/inside.ts'));
 
 setOnStart(() => {
   runStartupTasks();
   if (!isWorker() && launchProgram()) return;
+  if (process.env.NODE_COMPILE_CACHE) compileCache().enableCompileCache();
   startOperations(!isWorker());
   tracing.rootId = 1;
   try {

@@ -6,6 +6,7 @@
 #include "runtime/host/exceptions.h"
 #include "runtime/js/js.h"
 #include "runtime/loops/shared_source.h"
+#include "runtime/modules/compile_cache.h"
 
 namespace eddy::js {
 namespace {
@@ -29,11 +30,13 @@ bool is_module_syntax(Realm& realm, Text source, Text filename, v8::Local<v8::Me
 Value compile_file(Realm& realm, Text source, Text filename, bool detect_module) {
   Text parameters[] = {realm.name("exports"), realm.name("require"), realm.name("module"),
                        realm.name("__filename"), realm.name("__dirname")};
-  v8::ScriptCompiler::Source input(shared_source(realm, source), v8::ScriptOrigin(filename));
+  CachedSource input(realm, shared_source(realm, source), v8::ScriptOrigin(filename));
   CompileCatch caught(realm);
   v8::Local<v8::Function> body;
-  if (v8::ScriptCompiler::CompileFunction(realm.context(), &input, std::size(parameters), parameters)
+  if (v8::ScriptCompiler::CompileFunction(realm.context(), input.source(), std::size(parameters), parameters,
+                                          0, nullptr, input.options())
           .ToLocal(&body)) {
+    input.keep(body);
     return body;
   }
   if (detect_module && caught.CanContinue() && is_module_syntax(realm, source, filename, caught.Message())) {
@@ -53,7 +56,15 @@ v8::MaybeLocal<v8::Value> run_script(Realm& realm, Text source, Text filename) {
   return script->Run(realm.context());
 }
 
+Result<std::string> enable_compile_cache(Realm& realm, const std::string& base, bool portable) {
+  return realm.state<CompileCache>().enable(base, portable);
+}
+
+void flush_compile_cache(Realm& realm) { realm.state<CompileCache>().flush(); }
+
 EDDY_BINDING(commonjs, b) {
+  b.function<&enable_compile_cache>("enableCompileCache");
+  b.function<&flush_compile_cache>("flushCompileCache");
   b.function<&compile_file>("compileFile");
   b.function<&run_script>("runScript");
 }

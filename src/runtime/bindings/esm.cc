@@ -11,6 +11,7 @@
 #include "runtime/host/exceptions.h"
 #include "runtime/js/js.h"
 #include "runtime/loops/shared_source.h"
+#include "runtime/modules/compile_cache.h"
 #include "runtime/vm/origin.h"
 #include "runtime/vm/sandbox.h"
 
@@ -180,11 +181,12 @@ class ModuleRecord : public Wrapper {
 };
 
 ModuleRecord* compile(Realm& realm, Text source, Text url, const std::optional<Origin>& origin) {
-  v8::ScriptCompiler::Source input(shared_source(realm, source),
-                                   script_origin(realm, url, origin.value_or(Origin()), true));
+  CachedSource input(realm, shared_source(realm, source),
+                     script_origin(realm, url, origin.value_or(Origin()), true));
   CompileCatch caught(realm);
   v8::Local<v8::Module> module;
-  if (v8::ScriptCompiler::CompileModule(realm.isolate(), &input).ToLocal(&module)) {
+  if (v8::ScriptCompiler::CompileModule(realm.isolate(), input.source(), input.options()).ToLocal(&module)) {
+    input.keep(module);
     return ModuleRecord::create(realm, module);
   }
   rethrow_with_excerpt(realm, caught);
