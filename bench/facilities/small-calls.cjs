@@ -1,6 +1,8 @@
 'use strict';
 // Calls that programs make in passing, some of them once per request.
 const assert = require('node:assert');
+const { tracingChannel } = require('node:diagnostics_channel');
+const { validateHeaderValue } = require('node:http');
 const net = require('node:net');
 const os = require('node:os');
 const url = require('node:url');
@@ -14,6 +16,10 @@ const urls = links.map((link) => new URL(link));
 const blocked = new net.BlockList();
 blocked.addSubnet('10.0.0.0', 8);
 
+const channel = tracingChannel('bench');
+const one = () => 1;
+const kept = { signal: null };
+
 function abort() {
   const controller = new AbortController();
   controller.abort();
@@ -25,6 +31,11 @@ module.exports = {
   'assert.strictEqual': repeat(undefined, (i) => assert.strictEqual(i, i)),
   'new Headers': repeat(true, (i) => new Headers({ 'x-real-ip': addresses[i & 4095] }).has('x-real-ip')),
   'AbortController, aborted': repeat(true, abort),
+  'AbortController, its signal': repeat(false, () => (kept.signal = new AbortController().signal).aborted),
+  'FormData append': repeat(undefined, (i) => new FormData().append('address', addresses[i & 4095])),
+  'tracing channel, idle': repeat(1, () => channel.traceSync(one, {})),
+  validateHeaderValue: repeat(undefined, (i) => validateHeaderValue('x-real-ip', addresses[i & 4095])),
+  urlToHttpOptions: repeat('example.com', (i) => url.urlToHttpOptions(urls[i & 4095]).hostname),
   btoa: repeat(true, (i) => btoa(addresses[i & 4095]).startsWith('MTAu')),
   'net.isIP': repeat(4, (i) => net.isIP(addresses[i & 4095])),
   'BlockList check': repeat(true, (i) => blocked.check(addresses[i & 4095])),

@@ -1,6 +1,6 @@
 // Compares servers on the HTTP workloads: saturated, and at one load that all of them can bear.
 import { node, type Settings } from './contenders.ts';
-import { median, medianRatio, printTable } from './report.ts';
+import { bestPeerRatio, median, medianRatio, printTable } from './report.ts';
 import { type Sample, Server } from './server.ts';
 import { floors, HELLO, mainWorkloads, type Workload, workloads, writeRequest } from './workloads.ts';
 
@@ -9,12 +9,10 @@ const WARM_UP_SECONDS = 4;
 /** Each connection waits this long after a reply, which makes about 6,000 round trips a second. */
 const PAUSE_MILLIS = 10;
 
-const isPeer = (name: string) => /^(node|bun|deno)/i.test(name);
 const medianOf = (taken: Sample[], figure: keyof Sample) => median(taken.map((sample) => sample[figure]));
 
 function printSaturated(title: string, samples: Map<string, Sample[]>): void {
   const cpu = new Map([...samples].map(([name, taken]) => [name, taken.map(({ cpuMicros }) => cpuMicros)]));
-  const peers = [...cpu].filter(([name]) => isPeer(name)).map(([, figures]) => figures);
   const floor = cpu.get('floor epoll');
   const rows = [...samples].map(([name, taken]) => {
     const own = cpu.get(name)!;
@@ -22,7 +20,7 @@ function printSaturated(title: string, samples: Map<string, Sample[]>): void {
       name,
       median(own),
       medianRatio(cpu.get(node.name), own),
-      peers.length > 0 ? Math.min(...peers.map((theirs) => medianRatio(theirs, own))) : Number.NaN,
+      bestPeerRatio(cpu, own),
       ...(['perSecond', 'p99Millis', 'residentMiB'] as const).map((figure) => medianOf(taken, figure)),
       ...(floor ? [100 * medianRatio(floor, own)] : []),
     ];

@@ -1,6 +1,6 @@
 // HTTP/2 servers under h2load.
 import { bun, deno, eddyOn, node, running, type Settings } from './contenders.ts';
-import { median, medianRatio, printTable } from './report.ts';
+import { bestPeerRatio, median, medianRatio, printTable } from './report.ts';
 import { Server } from './server.ts';
 
 const WARM_UP_SECONDS = 2;
@@ -34,16 +34,22 @@ async function measure(
       samples.push(server.loadHttp2(streams, bodyBytes, settings.seconds));
   }
 
-  const nodeCpu = runs
-    .find(({ server }) => server.name === node.name)
-    ?.samples.map(({ cpuMicros }) => cpuMicros);
+  const cpuOf = new Map(
+    runs.map(({ server, samples }) => [server.name, samples.map(({ cpuMicros }) => cpuMicros)]),
+  );
   const rows = runs.map(({ server, samples }) => {
     const [cpu, ...others] = (['cpuMicros', 'perSecond', 'residentMiB'] as const).map((figure) =>
       samples.map((sample) => sample[figure]),
     );
-    return [server.name, median(cpu), medianRatio(nodeCpu, cpu), ...others.map(median)];
+    return [
+      server.name,
+      median(cpu),
+      medianRatio(cpuOf.get(node.name), cpu),
+      bestPeerRatio(cpuOf, cpu),
+      ...others.map(median),
+    ];
   });
-  printTable(title, ['Server', 'CPU µs/request', '× Node', 'Requests/s', 'RSS MiB'], rows);
+  printTable(title, ['Server', 'CPU µs/request', '× Node', '× best peer', 'Requests/s', 'RSS MiB'], rows);
 }
 
 export async function benchHttp2(settings: Settings): Promise<void> {

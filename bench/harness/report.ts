@@ -8,6 +8,12 @@ export function medianRatio(theirs: number[] | undefined, ours: number[] | undef
   return theirs && ours ? median(ours.map((value, round) => theirs[round] / value)) : Number.NaN;
 }
 
+/** The lowest such ratio among the runtimes that Eddy competes with. */
+export function bestPeerRatio(figures: Map<string, number[]>, ours: number[]): number {
+  const peers = [...figures].filter(([name]) => /^(node|bun|deno)/i.test(name));
+  return peers.length > 0 ? Math.min(...peers.map(([, theirs]) => medianRatio(theirs, ours))) : Number.NaN;
+}
+
 export interface Table {
   title: string;
   headings: string[];
