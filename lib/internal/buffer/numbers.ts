@@ -139,18 +139,19 @@ const stageUint64 = (value: bigint) => stageBig(bigWithin(value, 0n, 0xfffffffff
 /** How many values fit in each number of bytes. */
 const RANGE = [1, 2 ** 8, 2 ** 16, 2 ** 24, 2 ** 32, 2 ** 40, 2 ** 48];
 
+/** The first three of `count` bytes, the lowest first. With no loop, V8 folds a constant size away. */
+function upToThree(bytes: Uint8Array, at: number, step: number, count: number): number {
+  return bytes[at] | (count > 1 ? bytes[at + step] << 8 : 0) | (count > 2 ? bytes[at + 2 * step] << 16 : 0);
+}
+
 function getSized(bytes: Uint8Array, at: number, size: number, signed: boolean, little: boolean): number {
   if (at === undefined) checkNumber(at, 'offset');
   checkWidth(size);
   checkSpan(bytes, at, size);
-  // In two halves, which each fit an integer.
-  let high = 0;
-  let low = 0;
-  for (let i = 0; i < size; i++) {
-    high = (high << 8) | (low >> 16);
-    low = ((low << 8) & 0xffffff) | bytes[little ? at + size - 1 - i : at + i];
-  }
-  const value = high * RANGE[3] + low;
+  const step = little ? 1 : -1;
+  const lowest = little ? at : at + size - 1;
+  const low = upToThree(bytes, lowest, step, size);
+  const value = size > 3 ? upToThree(bytes, lowest + 3 * step, step, size - 3) * 2 ** 24 + low : low;
   return signed && value * 2 >= RANGE[size] ? value - RANGE[size] : value;
 }
 

@@ -2,6 +2,7 @@
 // port, or a path and no port.
 #include <eddy/net/listener.h>
 
+#include <arpa/inet.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
@@ -287,7 +288,12 @@ Result<Address> ip_of_family(const Data& text, bool ipv6) {
   return address;
 }
 
-bool is_ipv6(const Data& text) { return static_cast<bool>(ip_of_family(text, true)); }
+bool is_ipv6(const Data& text) {
+  char digits[INET6_ADDRSTRLEN] = {};
+  in6_addr parsed;
+  return text.view().copy(digits, sizeof digits - 1) == text.size() && std::strlen(digits) == text.size() &&
+         ::inet_pton(AF_INET6, digits, &parsed) == 1;
+}
 
 std::optional<std::string> usual_spelling(const Data& text, bool ipv6) {
   const Result<Address> address = ip_of_family(text, ipv6);

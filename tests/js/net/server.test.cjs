@@ -100,6 +100,9 @@ test('isIP takes only the strict forms', () => {
     '1.2.3.4%eth0': 0,
     'ABCD::': 6,
     '12345::': 0,
+    '::1\0': 0,
+    'ffff:ffff:ffff:ffff:ffff:ffff:255.255.255.255': 6,
+    'ffff:ffff:ffff:ffff:ffff:ffff:255.255.255.2550': 0,
   };
   for (const [text, version] of Object.entries(versions)) assert.equal(net.isIP(text), version, text);
 });
