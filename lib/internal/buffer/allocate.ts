@@ -78,7 +78,8 @@ export function copyOf(source: ArrayLike<number>): Buffer<ArrayBuffer> {
 function fromWrappedBase64(text: string): Buffer<ArrayBuffer> | undefined {
   if (!text.slice(0, 128).includes('\n')) return undefined;
   try {
-    return new FastBuffer(Uint8Array.fromBase64(text).buffer);
+    const { buffer, length } = Uint8Array.fromBase64(text);
+    return new FastBuffer(buffer, 0, length);
   } catch {
     return undefined;
   }

@@ -277,8 +277,10 @@ class Comparison {
     if (ours.length !== theirs.length || ours.some((key, i) => key !== theirs[i]))
       return this.#entries(a, b, ours, theirs);
     // The same names in the same order, so no value need be looked up.
-    const [values, wanted] = [Object.values(a), Object.values(b)];
-    return values.length === wanted.length && values.every((value, i) => this.equal(value, wanted[i]));
+    const values = Object.values(a);
+    const wanted = Object.values(b);
+    for (let i = 0; i < wanted.length; i++) if (!this.equal(values[i], wanted[i])) return false;
+    return values.length === wanted.length;
   }
 
   #properties(a: object, b: object): boolean {
