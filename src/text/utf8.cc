@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "text/avx2.h"
+#include "text/avx512.h"
 
 namespace eddy::text {
 namespace {
@@ -79,6 +80,11 @@ bool encode_some(std::span<const Char> text, std::size_t stop, std::span<char> o
 template <class Char>
 Encoded encode(std::span<const Char> text, std::span<char> out, Encoded done = {}) {
   constexpr std::size_t stretch = 28;
+  if (avx512::available() && text.size() - done.units_read >= 8) {
+    const Encoded bulk =
+        avx512::encode_short_utf8(text.subspan(done.units_read), out.subspan(done.bytes_written));
+    done = {done.units_read + bulk.units_read, done.bytes_written + bulk.bytes_written};
+  }
   do {
     if (avx2::available() && text.size() - done.units_read >= stretch) {
       const Encoded bulk = avx2::encode_utf8(text.subspan(done.units_read), out.subspan(done.bytes_written));

@@ -1,8 +1,8 @@
 # One libFuzzer program, built by Clang from the parsers' own files. Only those steer the search.
 set(parsers http/head_reader http/message http/parser process/framing runtime/modules/subpaths text/percent
   url/host url/parser url/parts url/syntax websocket/frame websocket/message)
-set(helpers compress/brotli compress/codec compress/deflate compress/zstd core/assert core/bytes text/avx2 text/utf8
-  websocket/fault)
+set(helpers compress/brotli compress/codec compress/deflate compress/zstd core/assert core/bytes text/avx2
+  text/avx512 text/utf8 websocket/fault)
 foreach(list IN ITEMS parsers helpers)
   list(TRANSFORM ${list} REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/\\0.cc")
 endforeach()
