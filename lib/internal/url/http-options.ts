@@ -13,12 +13,15 @@ export interface HttpOptions {
   auth?: string;
 }
 
+/** V8 leaves room in a class's objects for more properties than in `{}`. */
+class Roomy {}
+
 /** A URL as the options that http.request takes. Properties that a program added to it carry over. */
 export function urlToHttpOptions(url: URL): HttpOptions {
   if (Object(url) !== url) throw ERR_INVALID_ARG_TYPE('url', 'Object', url);
   const { protocol, hostname, hash, search, pathname, href, port, username, password } = url;
   // Object.create(null) would give a dictionary, which is several times slower to fill.
-  const options: HttpOptions = Object.assign(Object.setPrototypeOf({}, null), url);
+  const options: HttpOptions = Object.assign(Object.setPrototypeOf(new Roomy(), null), url);
   options.protocol = protocol;
   options.hostname = hostname?.startsWith('[') ? hostname.slice(1, -1) : hostname;
   options.hash = hash;
