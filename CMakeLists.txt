@@ -21,6 +21,10 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 # GCC sees "maybe uninitialized" members in any variant or optional that holds a string.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>
   "-ffile-prefix-map=${PROJECT_SOURCE_DIR}/=")
+# Where GCC knows a bound on a size, it copies and clears with `rep`, which is several times slower than the C library.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  add_compile_options(-mstringop-strategy=libcall)
+endif()
 
 include(cmake/Engine.cmake)
 if(EDDY_PG)
