@@ -15,6 +15,14 @@ export const kClone = Symbol('clone');
 class Marked extends Lender {
   readonly #marked = true;
 
+  static mark(object: object): void {
+    try {
+      new Marked(object);
+    } catch {
+      // It has the mark already. Asking first would double the cost.
+    }
+  }
+
   static has(object: object): boolean {
     return #marked in object && object.#marked;
   }
@@ -32,7 +40,7 @@ export function expectMarks(prototype: object): void {
 export function markAsUncloneable(value: unknown): void {
   if (Object(value) !== value) return;
   const object = value as { [kClone]?: unknown };
-  if (object[kClone] === refuseIfMarked) return void (Marked.has(object) || new Marked(object));
+  if (object[kClone] === refuseIfMarked) return Marked.mark(object);
   if (Object.getPrototypeOf(value) === Object.prototype) plainHosts[0] = 1;
   Reflect.defineProperty(value as object, kClone, { value: null });
 }

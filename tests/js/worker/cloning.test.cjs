@@ -98,5 +98,8 @@ test("fetch's objects refuse to be cloned", () => {
   class Reply extends Response {}
   for (const value of [new Headers(), new FormData(), new Request('http://localhost/'), new Reply()])
     assert.throws(() => structuredClone({ value }), { name: 'DataCloneError' });
+  const markedTwice = new FormData();
+  threads.markAsUncloneable(markedTwice);
+  assert.throws(() => structuredClone(markedTwice), { name: 'DataCloneError' });
   assert.deepEqual(structuredClone(Object.assign(Object.create(Reply.prototype), { n: 1 })), { n: 1 });
 });
