@@ -40,7 +40,10 @@ export function expectMarks(prototype: object): void {
 export function markAsUncloneable(value: unknown): void {
   if (Object(value) !== value) return;
   const object = value as { [kClone]?: unknown };
-  if (object[kClone] === refuseIfMarked) return Marked.mark(object);
+  if (object[kClone] === refuseIfMarked) {
+    Marked.mark(object);
+    return;
+  }
   if (Object.getPrototypeOf(value) === Object.prototype) plainHosts[0] = 1;
   Reflect.defineProperty(value as object, kClone, { value: null });
 }
