@@ -96,7 +96,7 @@ export class Connection implements Link, Source {
     this.#native.owner = this;
     this.#applyTimeouts();
     if (server.timeout) socket.setTimeout?.(server.timeout);
-    server[kService].connections.add(this);
+    server[kService].connections.set(this, this);
     // It has nothing to do on such a socket, and without it each connection needs no list of listeners.
     if (socket.allowHalfOpen) socket.removeListener('end', refuseLateWrites);
     for (const [name, listener] of SOCKET_LISTENERS) socket.on(name, listener);

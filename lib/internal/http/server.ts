@@ -1,10 +1,12 @@
 // http.Server. `configureHttp`, `serveConnection` and the methods of the prototype work on any net.Server, which
 // is how a server with another base, such as https.Server, serves HTTP.
+
 import { callableClass } from '../callable-class.ts';
 import { checkBoolean, checkFunction, checkInteger, checkObject } from '../check.ts';
 import { ERR_OUT_OF_RANGE } from '../errors/common.ts';
 import { captureRejectionSymbol, type Listener } from '../events/emitter.ts';
 import { Server as NetServer, type ServerOptions as NetServerOptions } from '../net/server.ts';
+import { Roster } from '../roster.ts';
 import { Connection } from './connection.ts';
 import { IncomingMessage } from './incoming.ts';
 import type { HttpSocket } from './output.ts';
@@ -88,7 +90,7 @@ export function configureHttp(server: HttpServer, options: ServerOptions): void 
     joinedKeys: toJoinedKeys(options.uniqueHeaders),
     lenient: strictnessOf(server) > 0,
     optimizeEmptyRequests: choice(options, 'optimizeEmptyRequests', false),
-    connections: new Set(),
+    connections: new Roster(),
     timeouts: null,
   };
 }
@@ -113,11 +115,11 @@ class ServerMembers extends (NetServer as unknown as new () => HttpServer) {
   }
 
   closeAllConnections(): void {
-    for (const connection of this[kService].connections) connection.socket.destroy();
+    for (const connection of this[kService].connections.values()) connection.socket.destroy();
   }
 
   closeIdleConnections(): void {
-    for (const connection of this[kService].connections) connection.closeIfIdle();
+    for (const connection of this[kService].connections.values()) connection.closeIfIdle();
   }
 
   setTimeout(ms: number, callback?: Listener): this {

@@ -1,3 +1,4 @@
+import type { Roster } from '../roster.ts';
 import type { Connection } from './connection.ts';
 import type { IncomingMessage } from './incoming.ts';
 import type { OutgoingOptions } from './outgoing.ts';
@@ -15,7 +16,7 @@ export interface Service {
   readonly joinedKeys: ReadonlySet<string> | null;
   readonly lenient: boolean;
   readonly optimizeEmptyRequests: boolean;
-  readonly connections: Set<Connection>;
+  readonly connections: Roster<Connection>;
   timeouts: Timeouts | null;
 }
 

@@ -1,4 +1,5 @@
 // The state behind an Http2Session: its hold on a socket, its streams, and how it all ends.
+
 import { createHandle, type Http2Handle } from 'binding:http2';
 import { createRelay, type RelayHandle } from 'binding:relay';
 import type { StreamHandle } from 'binding:stream';
@@ -7,6 +8,7 @@ import { ERR_SOCKET_CLOSED } from '../net/errors.ts';
 import { endRelay, lendStream, relay } from '../net/relay.ts';
 import type { Socket } from '../net/socket.ts';
 import { nextTick } from '../process/tick.ts';
+import { Roster } from '../roster.ts';
 import { setImmediate } from '../timers/immediate.ts';
 import type { TLSSocket } from '../tls/socket.ts';
 import { CANCEL, NO_ERROR } from './constants.ts';
@@ -48,7 +50,7 @@ export class Connection {
   readonly channels: typeof clientChannels;
   readonly handle: Http2Handle = createHandle();
   readonly control = new Control(this);
-  readonly exchanges = new Map<number, Exchange>();
+  readonly exchanges = new Roster<number, Exchange>();
   /** Requests that have no id yet. */
   readonly waiting = new Set<Exchange>();
   readonly meter = SessionMeter.start();

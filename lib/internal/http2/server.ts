@@ -1,9 +1,11 @@
 // Http2Server, and what it has in common with Http2SecureServer.
+
 import { checkFunction, checkObject } from '../check.ts';
 import { captureRejectionSymbol, type Listener } from '../events/emitter.ts';
 import type { ServerOptions as HttpServerOptions } from '../http/server.ts';
 import { lazy } from '../lazy.ts';
 import { Server as NetServer, type ServerOptions as NetServerOptions } from '../net/server.ts';
+import { Roster } from '../roster.ts';
 import { type CompatOptions, serveRequest } from './compat.ts';
 import type { Transport } from './connection.ts';
 import { checkOptions, type SessionOptions } from './options.ts';
@@ -28,19 +30,19 @@ const kSessions = Symbol('sessions');
 
 export interface Server extends NetServer {
   [kOptions]: ServerOptions;
-  [kSessions]: Set<ServerHttp2Session>;
+  [kSessions]: Roster<ServerHttp2Session>;
   timeout: number;
 }
 
 export function serveSession(this: Server, socket: Transport): void {
   const options = this[kOptions];
   const session = new ServerHttp2Session(options, socket, this);
-  this[kSessions].add(session);
+  this[kSessions].set(session, session);
   session.on('stream', (stream: unknown, headers: unknown, flags: number, list: unknown) => {
     this.emit('stream', stream, headers, flags, list);
   });
   session.on('error', (error: Error) => void this.emit('sessionError', error, session));
-  session.on('close', () => void this[kSessions].delete(session));
+  session.on('close', () => this[kSessions].delete(session));
   if (this.timeout) {
     session.setTimeout(this.timeout, () => {
       if (!session.closed && !this.emit('timeout', session)) session.destroy();
@@ -75,13 +77,13 @@ export function copyOptions<Options extends ServerOptions>(given: Options): Opti
 export function serving(Base: new (options: ServerOptions) => NetServer) {
   return class extends Base implements Server {
     declare [kOptions]: ServerOptions;
-    declare [kSessions]: Set<ServerHttp2Session>;
+    declare [kSessions]: Roster<ServerHttp2Session>;
     timeout = 0;
 
     constructor(options: ServerOptions, listener: Listener | undefined) {
       super(options);
       this[kOptions] = options;
-      this[kSessions] = new Set();
+      this[kSessions] = new Roster();
       this.on('newListener', onNewListener);
       if (typeof listener === 'function') this.on('request', listener);
     }
@@ -100,7 +102,7 @@ export function serving(Base: new (options: ServerOptions) => NetServer) {
 
     override close(callback?: (error?: Error) => void): this {
       super.close(callback);
-      for (const session of this[kSessions]) session.close();
+      for (const session of this[kSessions].values()) session.close();
       return this;
     }
 

@@ -17,7 +17,7 @@ const WORKERS_MARGIN_MS = 1000;
 const serviceOf = (server: Server) => (server as { [kService]?: Service })[kService];
 
 function stopAccepting(server: Server): void {
-  for (const connection of serviceOf(server)?.connections ?? []) connection.closeAfterResponses();
+  for (const connection of serviceOf(server)?.connections.values() ?? []) connection.closeAfterResponses();
   if (!server.listening) return;
   // An HTTP/1 server's own close() gives idle connections no grace. An HTTP/2 server's says GOAWAY.
   if (serviceOf(server) && !('updateSettings' in server)) Server.prototype.close.call(server);
@@ -26,7 +26,7 @@ function stopAccepting(server: Server): void {
 
 function closeIdleConnections(): void {
   for (const server of openServers) {
-    for (const connection of serviceOf(server)?.connections ?? []) {
+    for (const connection of serviceOf(server)?.connections.values() ?? []) {
       if (connection.socket.bytesRead === 0) connection.socket.destroy();
       else connection.closeIfIdle();
     }

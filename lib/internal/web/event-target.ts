@@ -5,6 +5,7 @@ import { show } from '../errors/describe.ts';
 import { emitterDefaults, warnOfListenerLeak } from '../events/emitter.ts';
 import { nextTick } from '../process/tick.ts';
 import { emitWarning } from '../process/warning.ts';
+import { Roster } from '../roster.ts';
 import { CustomEvent, Event, type EventState, eventState } from './event.ts';
 import { defineInterface, isObject, toDictionary } from './interface.ts';
 
@@ -47,12 +48,14 @@ interface Registration {
   readonly passive: boolean;
   readonly unstoppable: boolean;
   readonly takesValue: boolean;
+  /** Tells a dispatch which were removed. */
+  removed: boolean;
   /** Stops watching the `signal` option. */
   release: (() => void) | null;
 }
 
 /** The listeners of one type, in order. A signal may have thousands, so each is found by a key. */
-type Listeners = Map<object, Registration> & { warned?: boolean };
+type Listeners = Roster<object, Registration> & { warned?: boolean };
 
 const captureKeys = new WeakMap<Callback, object>();
 let lastSerial = 0;
@@ -84,6 +87,7 @@ function unregister(target: EventTarget, type: string, key: object): void {
   const registration = ofType?.get(key);
   if (ofType === undefined || registration === undefined) return;
   ofType.delete(key);
+  registration.removed = true;
   if (ofType.size === 0) target[listeners]!.delete(type);
   registration.release?.();
   target[listenersChanged]?.(type, ofType.size);
@@ -144,7 +148,7 @@ function dispatch(target: EventTarget, event: Event, state: EventState): void {
   state.dispatching = true;
   for (const registration of ofType.values()) {
     if (registration.serial > newest) break;
-    if (state.listenersStopped && !registration.unstoppable) continue;
+    if (registration.removed || (state.listenersStopped && !registration.unstoppable)) continue;
     if (registration.once) unregister(target, state.type, registration.key);
     state.inPassiveListener = registration.passive;
     invoke(target, registration.callback, event);
@@ -178,11 +182,11 @@ export class EventTarget {
     type = `${type}`;
     if (signal?.aborted) return;
 
-    const byType = (this[listeners] ??= new Map());
+    const byType = (this[listeners] ??= new Map<string, Listeners>());
     let ofType = byType.get(type);
-    if (ofType === undefined) byType.set(type, (ofType = new Map()));
+    if (ofType === undefined) byType.set(type, (ofType = new Roster()));
     const key = keyOf(callback, !!capture);
-    if (ofType.has(key)) return;
+    if (ofType.get(key) !== undefined) return;
     const registration: Registration = {
       callback,
       key,
@@ -191,6 +195,7 @@ export class EventTarget {
       passive: !!passive,
       unstoppable: given[unstoppable] === true,
       takesValue: given[takesValue] === true,
+      removed: false,
       release: null,
     };
     ofType.set(key, registration);
@@ -250,6 +255,7 @@ export function dispatchValue<Target extends EventTarget>(
   let state: EventState | undefined;
   for (const registration of ofType.values()) {
     if (registration.serial > newest || state?.listenersStopped) break;
+    if (registration.removed) continue;
     if (registration.once) unregister(target, type, registration.key);
     if (state === undefined && !registration.takesValue) {
       state = eventState((event = makeEvent(target, type, value, extra)))!;

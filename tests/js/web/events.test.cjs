@@ -1,6 +1,6 @@
 'use strict';
 const assert = require('node:assert/strict');
-const { addAbortListener, getEventListeners } = require('node:events');
+const { addAbortListener, getEventListeners, setMaxListeners } = require('node:events');
 const { inspect } = require('node:util');
 const { test, run } = require('../harness.cjs');
 
@@ -21,6 +21,22 @@ test('a dispatch skips listeners added or removed while it runs', () => {
   target.addEventListener('x', { handleEvent: (event) => log.push(event.detail) });
   for (const detail of [1, 2]) target.dispatchEvent(new CustomEvent('x', { detail }));
   assert.deepEqual(log, [1, 2, 'added']);
+});
+
+test('a dispatch skips a listener that is removed after hundreds were added', () => {
+  const target = new EventTarget();
+  setMaxListeners(0, target);
+  const log = [];
+  const removed = () => log.push('removed');
+  target.addEventListener('x', () => {
+    for (let n = 0; n < 500; n++) target.addEventListener('x', () => log.push('added'));
+    target.removeEventListener('x', removed);
+  });
+  target.addEventListener('x', removed);
+  target.addEventListener('x', () => log.push('kept'));
+  target.dispatchEvent(new Event('x'));
+  assert.deepEqual(log, ['kept']);
+  assert.equal(getEventListeners(target, 'x').length, 502);
 });
 
 test('a callback is registered once for each phase, until its signal aborts', () => {
