@@ -3,12 +3,34 @@
 #ifdef __x86_64__
 #include <immintrin.h>
 
+#include <algorithm>
 #include <bit>
+
+#include "text/nibbles.h"
 
 namespace eddy::text::avx512 {
 namespace {
 
 using U16 = std::uint16_t __attribute__((vector_size(64)));
+
+/// Only the low nibble of each byte of `index` counts.
+[[gnu::always_inline]] EDDY_AVX512 inline __m512i faults_by(std::size_t nibble, __m512i index) {
+  const __m128i table = _mm_loadu_epi8(&nibbles::utf8_faults[nibble]);
+  return _mm512_permutexvar_epi8(index, _mm512_broadcast_i32x4(table));
+}
+
+/// Not zero if a byte of `block` cannot follow the three before it.
+[[gnu::always_inline]] EDDY_AVX512 inline __m512i faults_in(__m512i block, __m512i previous) {
+  const __m512i lanes_before = _mm512_alignr_epi64(block, previous, 6);
+  const __m512i before = _mm512_alignr_epi8(block, lanes_before, 15);
+  const __m512i matched = faults_by(0, _mm512_srli_epi16(before, 4)) & faults_by(1, before) &
+                          faults_by(2, _mm512_srli_epi16(block, 4));
+  const __m512i is_third =
+      _mm512_subs_epu8(_mm512_alignr_epi8(block, lanes_before, 14), _mm512_set1_epi8(0x60));
+  const __m512i is_fourth =
+      _mm512_subs_epu8(_mm512_alignr_epi8(block, lanes_before, 13), _mm512_set1_epi8(0x70));
+  return matched ^ ((is_third | is_fourth) & _mm512_set1_epi8(-0x80));
+}
 
 /// Encodes the next `count` characters, 32 at most, or none of them.
 template <class Char>
@@ -36,6 +58,41 @@ template <class Char>
 }
 
 }  // namespace
+
+bool is_utf8(std::string_view bytes) noexcept {
+  __m512i previous{};
+  __m512i faults{};
+  for (; bytes.size() >= 64; bytes.remove_prefix(64)) {
+    const __m512i block = _mm512_loadu_si512(bytes.data());
+    faults |= faults_in(block, previous);
+    previous = block;
+  }
+  // The zeros after the end show up a character that is cut short.
+  faults |= faults_in(_mm512_maskz_loadu_epi8((1ULL << bytes.size()) - 1, bytes.data()), previous);
+  return _mm512_test_epi8_mask(faults, faults) == 0;
+}
+
+Encoded measure_basic_utf8(std::span<const std::uint16_t> text) noexcept {
+  constexpr std::size_t run_units = 127 * 32;  // Few enough for each lane's count to fit in a byte.
+  Encoded done;
+  while (const std::size_t units = std::min(run_units, (text.size() - done.units_read) / 32 * 32)) {
+    U16 extra_bytes{};
+    U16 least_past_surrogate = ~U16{};
+    for (std::size_t at = done.units_read; at < done.units_read + units; at += 32) {
+      const auto codes = reinterpret_cast<U16>(_mm512_loadu_si512(&text[at]));
+      const U16 has_two = codes >> 7 < 1 ? codes >> 7 : 1;
+      const U16 has_three = codes >> 11 < 1 ? codes >> 11 : 1;
+      extra_bytes += has_two + has_three;
+      least_past_surrogate = codes - 0xd800 < least_past_surrogate ? codes - 0xd800 : least_past_surrogate;
+    }
+    if (_mm512_cmplt_epu16_mask(reinterpret_cast<__m512i>(least_past_surrogate), _mm512_set1_epi16(0x800)) !=
+        0)
+      break;
+    const __m512i sums = _mm512_sad_epu8(reinterpret_cast<__m512i>(extra_bytes), __m512i{});
+    done = {done.units_read + units, done.bytes_written + units + _mm512_reduce_add_epi64(sums)};
+  }
+  return done;
+}
 
 template <class Char>
 Encoded encode_short_utf8(std::span<const Char> text, std::span<char> out) noexcept {

@@ -109,7 +109,10 @@ bool is_ascii(std::string_view bytes) noexcept {
 }
 
 bool is_utf8(std::string_view bytes) noexcept {
-  if (avx2::available() && bytes.size() >= vector_threshold) return avx2::is_utf8(bytes);
+  if (bytes.size() >= vector_threshold) {
+    if (avx512::available()) return (bytes.size() >= 256 && is_ascii(bytes)) || avx512::is_utf8(bytes);
+    if (avx2::available()) return avx2::is_utf8(bytes);
+  }
   while (!bytes.empty()) {
     if (take_character(bytes) == malformed) return false;
   }
@@ -160,10 +163,13 @@ Encoded encode_utf8(std::span<const std::uint16_t> utf16, std::span<char> out) n
 }
 
 std::size_t utf8_length(std::span<const std::uint16_t> utf16) noexcept {
+  const Encoded basic =
+      avx512::available() && utf16.size() >= 256 ? avx512::measure_basic_utf8(utf16) : Encoded();
+  utf16 = utf16.subspan(basic.units_read);
   auto [at, size] = avx2::available() ? avx2::measure_utf8(utf16) : Encoded();
   for (; at < utf16.size(); ++at)
     size += utf16[at] < 0x80 || starts_pair(utf16, at) ? 1 : utf16[at] < 0x800 ? 2 : 3;
-  return size;
+  return basic.bytes_written + size;
 }
 
 }  // namespace eddy::text

@@ -39,6 +39,41 @@ test('UTF-8 agrees with encodeURIComponent at every size', () => {
   }
 });
 
+test('isUtf8 agrees with decodeURIComponent on text that is cut short or has a byte changed', () => {
+  const random = seeded(7);
+  const decodes = (bytes) => {
+    try {
+      return typeof decodeURIComponent(bytes.toString('hex').replace(/../g, '%$&')) === 'string';
+    } catch {
+      return false;
+    }
+  };
+  const verdicts = new Set();
+  for (let round = 0; round < 20_000; round++) {
+    const whole = Buffer.from(randomText(random, 1 + random(120), 'aé\u0800\ud7ff\u{10000}\u{10ffff}'));
+    const bytes = round % 2 ? whole.subarray(0, 1 + random(whole.length)) : whole;
+    if (round % 2 === 0) bytes[random(bytes.length)] = random(256);
+    verdicts.add(isUtf8(bytes));
+    assert.equal(isUtf8(bytes), decodes(bytes), bytes.toString('hex'));
+  }
+  assert.equal(verdicts.size, 2);
+});
+
+test('byteLength finds a pair or a lone surrogate anywhere in long text', () => {
+  for (const [odd, size] of Object.entries({
+    '😀': 4,
+    '\ud800': 3,
+    '\udfff': 3,
+    '\ue000': 3,
+    '\x7f\x80': 3,
+  })) {
+    for (const before of [0, 31, 32, 4062, 4063, 4064, 4065, 8127, 8990, 9000]) {
+      const text = '\ud7ff'.repeat(before) + odd + '\u0800'.repeat(9000 - before);
+      assert.equal(Buffer.byteLength(text), 27_000 + size);
+    }
+  }
+});
+
 test('long text survives in strings that live outside the heap', () => {
   for (const text of ['é'.repeat(4_200_000), `${'a'.repeat(4_200_000)}€`, `${'a'.repeat(4_200_000)}é`]) {
     assert.ok(Buffer.from(text).toString() === text);
