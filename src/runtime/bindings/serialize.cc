@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 
+#include "runtime/js/buffer_sweep.h"
 #include "runtime/js/js.h"
 
 namespace eddy::js {
@@ -33,6 +34,7 @@ class Writer : public Wrapper, v8::ValueSerializer::Delegate {
   v8::Local<v8::ArrayBuffer> release() {
     const auto [data, size] = out_.Release();
     const auto free = [](void* memory, std::size_t, void*) { std::free(memory); };
+    BufferSweep::count(size);
     return v8::ArrayBuffer::New(realm().isolate(),
                                 v8::ArrayBuffer::NewBackingStore(data, size, free, nullptr));
   }

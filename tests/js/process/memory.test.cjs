@@ -7,14 +7,17 @@ const { run, test } = require('../harness.cjs');
 const MIB = 2 ** 20;
 
 test('dead buffers are collected long before they fill the young generation', () => {
-  const script = `
-    let collections = 0;
-    new PerformanceObserver((list) => (collections += list.getEntries().length)).observe({ type: 'gc' });
-    for (let n = 0; n < 48; n++) await timers.promises.setImmediate(Buffer.allocUnsafeSlow(${MIB}).length);
-    await timers.promises.setTimeout(1);
-    console.log(collections > 0, typeof gc, typeof vm.runInNewContext('this.gc'));`;
-  const { stdout, stderr } = run(['--min-semi-space-size=16', '--input-type=module', '-e', script]);
-  assert.equal(stdout + stderr, 'true undefined undefined\n');
+  for (const made of [`Buffer.allocUnsafeSlow(${MIB})`, 'v8.serialize(source)']) {
+    const script = `
+      const source = Buffer.alloc(${MIB});
+      let collections = 0;
+      new PerformanceObserver((list) => (collections += list.getEntries().length)).observe({ type: 'gc' });
+      for (let n = 0; n < 48; n++) await timers.promises.setImmediate(${made}.length);
+      await timers.promises.setTimeout(1);
+      console.log(collections > 0, typeof gc, typeof vm.runInNewContext('this.gc'));`;
+    const { stdout, stderr } = run(['--min-semi-space-size=16', '--input-type=module', '-e', script]);
+    assert.equal(stdout + stderr, 'true undefined undefined\n', made);
+  }
 });
 
 test('long strings that were made from buffers do not pile up', () => {
