@@ -4,10 +4,13 @@
 //
 // Unix sockets stay there too: a multishot receive on one can miss the end of the stream (liburing #1549).
 //
+// Until its first TCP connection, a loop waits on epoll itself, which saves two steps: see "IPC round trip".
+//
 // Sends carry MSG_DONTWAIT and are awaited, so the kernel never holds output between calls. The only memory
 // that it keeps is the ring's receive buffers.
 
 #include <poll.h>
+#include <sys/epoll.h>
 
 #include <algorithm>
 
@@ -68,6 +71,7 @@ class RingBackend final : public ReadinessBackend {
   detail::List<RingChannel, Stale> stale_;  // Channels whose operations may not be those that they need.
   std::size_t operations_in_flight_ = 0;    // Those of channels.
   std::size_t closing_channels_ = 0;        // Since the last batch.
+  bool waits_on_ring_ = false;
   bool wake_armed_ = false;
   bool epoll_armed_ = false;
 };
@@ -269,6 +273,8 @@ RingBackend::~RingBackend() {
 
 Channel& RingBackend::open(Fd fd, Medium medium, ChannelClient& client) {
   if (medium != Medium::tcp) return ReadinessBackend::open(std::move(fd), medium, client);
+  // The event is never read, so the ring's poll will find a wake-up that epoll has not yet reported.
+  if (!std::exchange(waits_on_ring_, true)) ::epoll_ctl(poller().fd(), EPOLL_CTL_DEL, wake_event(), nullptr);
   return *new RingChannel(*this, std::move(fd), client);
 }
 
@@ -304,6 +310,7 @@ void RingBackend::send(Batch& batch) {
 }
 
 void RingBackend::wait(Timeout timeout) {
+  if (!waits_on_ring_) return ReadinessBackend::wait(timeout);
   constexpr std::chrono::nanoseconds no_wait(0);
   while (RingChannel* channel = stale_.pop_front()) channel->arm();
   if (has_reports()) timeout = no_wait;  // Arming has failed a channel.
@@ -378,7 +385,7 @@ Result<std::unique_ptr<Backend>> create_io_uring(unsigned entries) {
   EDDY_TRY(ring);
   Result<Fd> wake_event = create_wake_event();
   EDDY_TRY(wake_event);
-  Result<std::unique_ptr<Poller>> epoll = create_epoll_poller(-1);
+  Result<std::unique_ptr<Poller>> epoll = create_epoll_poller(wake_event->get());
   EDDY_TRY(epoll);
   return std::make_unique<RingBackend>(std::move(*wake_event), std::move(*epoll), std::move(*ring));
 }

@@ -31,7 +31,6 @@ class Poller {
   [[nodiscard]] virtual int fd() const noexcept { return -1; }
 };
 
-/// A `wake_event` of -1 means none.
 Result<std::unique_ptr<Poller>> create_epoll_poller(int wake_event);
 Result<std::unique_ptr<Poller>> create_poll_poller(int wake_event);
 Result<std::unique_ptr<Poller>> create_select_poller(int wake_event);

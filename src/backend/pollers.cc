@@ -204,8 +204,7 @@ Result<std::unique_ptr<Poller>> create_epoll_poller(int wake_event) {
   if (!epoll) return Error::last("epoll_create1");
   // Edge-triggered, so that the event never has to be read.
   epoll_event event{.events = EPOLLIN | EPOLLET, .data = {.fd = wake_event}};
-  if (wake_event >= 0 && ::epoll_ctl(epoll.get(), EPOLL_CTL_ADD, wake_event, &event) != 0)
-    return Error::last("epoll_ctl");
+  if (::epoll_ctl(epoll.get(), EPOLL_CTL_ADD, wake_event, &event) != 0) return Error::last("epoll_ctl");
   return std::make_unique<Epoll>(std::move(epoll), wake_event);
 }
 

@@ -1,6 +1,7 @@
 #include "support/loop_test.h"
 
 #include <eddy/core/timer.h>
+#include <eddy/net/socket.h>
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -36,6 +37,11 @@ LoopTest::LoopTest() : descriptors_before_(open_descriptors()) {
     loop = Loop::create({.backend = BackendKind::epoll});
   }
   loop_ = must(std::move(loop));
+  if (GetParam().ring_entries == 1) start_waiting_on_ring();
+}
+
+void LoopTest::start_waiting_on_ring() {
+  must(Socket::adopt(loop(), Fd(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0))));
 }
 
 LoopTest::~LoopTest() {

@@ -13,7 +13,8 @@ void PrintTo(const LoopOptions& options, std::ostream* out);
 
 namespace eddy::test {
 
-/// Runs each test on every backend, and on an io_uring of one entry. Fails a test that leaks a descriptor.
+/// Runs each test on every backend, and on an io_uring of one entry that is waited on from the start. Fails a
+/// test that leaks a descriptor.
 ///
 ///     class Echo : public test::LoopTest {};
 ///     EDDY_ON_EVERY_BACKEND(Echo);
@@ -35,6 +36,9 @@ class LoopTest : public testing::TestWithParam<LoopOptions> {
 
   /// Turns the loop a few times without waiting, to show that something does not happen.
   void run_briefly();
+
+  /// Opens and closes a TCP socket, after which an io_uring loop waits on its ring.
+  void start_waiting_on_ring();
 
  private:
   std::vector<int> descriptors_before_;

@@ -144,6 +144,24 @@ TEST_P(Loops, WakeForEveryPost) {
   run_until([&] { return answered == 50; });
 }
 
+TEST_P(Loops, MissNothingAroundTheirFirstTcpSocket) {
+  const auto post_from_afar = [&](const char* entry) {
+    std::thread([&] { loop().post(note(entry)); }).join();
+  };
+  post_from_afar("before");
+  run_until([&] { return log.size() == 1; });
+  post_from_afar("pending");
+  start_waiting_on_ring();
+  run_until([&] { return log.size() == 2; });
+
+  // The thread starts just before the loop sleeps.
+  std::jthread late;
+  Timer timer(loop(), [&] { late = std::jthread(post_from_afar, "after"); });
+  timer.start(0s);
+  run_until([&] { return log.size() == 3; });
+  EXPECT_EQ(log, (Log{"before", "pending", "after"}));
+}
+
 TEST_P(Loops, DestroyCallbacksThatNeverRan) {
   const auto token = std::make_shared<int>();
   std::unique_ptr<Loop> doomed = must(Loop::create({.backend = loop().backend()}));
