@@ -434,5 +434,15 @@ template std::size_t parse_hex(std::span<const std::uint16_t>, std::span<char>) 
 template std::size_t parse_base64(std::span<const std::uint8_t>, std::span<char>, bool) noexcept;
 template std::size_t parse_base64(std::span<const std::uint16_t>, std::span<char>, bool) noexcept;
 
+std::size_t reverse_words(std::span<char> bytes, std::uint8_t width) noexcept {
+  constexpr U8 positions = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15,
+                            0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  const U8 sources = positions ^ static_cast<std::uint8_t>(width - 1);
+  std::size_t at = 0;
+  for (; at + 32 <= bytes.size(); at += 32)
+    store(&bytes[at], _mm256_shuffle_epi8(load(&bytes[at]), raw(sources)));
+  return at;
+}
+
 }  // namespace eddy::text::avx2
 #endif

@@ -42,4 +42,7 @@ EDDY_AVX2 std::size_t parse_hex(std::span<const Char> text, std::span<char> out)
 template <class Char>
 EDDY_AVX2 std::size_t parse_base64(std::span<const Char> text, std::span<char> out, bool allow_url) noexcept;
 
+/// Reverses each `width` bytes in place, where `width` is 2, 4 or 8. Returns the number of bytes done.
+EDDY_AVX2 std::size_t reverse_words(std::span<char> bytes, std::uint8_t width) noexcept;
+
 }  // namespace eddy::text::avx2

@@ -1,11 +1,11 @@
 // Positions are clamped to the memory that is really there, whatever lib/ believes its length to be.
 #include <algorithm>
-#include <bit>
 #include <cstring>
 
 #include "runtime/js/js.h"
 #include "runtime/strings/encodings.h"
 #include "runtime/strings/search.h"
+#include "text/avx2.h"
 
 namespace eddy::js {
 namespace {
@@ -78,36 +78,16 @@ void fill(MutableBytes bytes, const ByteView& pattern, std::size_t start, std::s
     std::memcpy(&out[filled], out.data(), std::min(filled, out.size() - filled));
 }
 
-template <class Word>
-using Words [[gnu::vector_size(16)]] = Word;
-
-/// Swaps the halves of each word, and then of each half.
-template <class Word>
-Words<Word> reversed(Words<Word> words) {
-  words = words << 4 * sizeof(Word) | words >> 4 * sizeof(Word);
-  if constexpr (sizeof(Word) == 2) {
-    return words;
-  } else {
-    using Half = std::conditional_t<sizeof(Word) == 8, std::uint32_t, std::uint16_t>;
-    return std::bit_cast<Words<Word>>(reversed<Half>(std::bit_cast<Words<Half>>(words)));
-  }
-}
-
-template <class Word>
+template <std::size_t width>
 void reverse_words(std::span<char> bytes) {
-  for (Words<Word> words; bytes.size() >= sizeof words; bytes = bytes.subspan(sizeof words)) {
-    std::memcpy(&words, bytes.data(), sizeof words);
-    words = reversed<Word>(words);
-    std::memcpy(bytes.data(), &words, sizeof words);
-  }
-  for (; bytes.size() >= sizeof(Word); bytes = bytes.subspan(sizeof(Word)))
-    std::ranges::reverse(bytes.first(sizeof(Word)));
+  if (text::avx2::available()) bytes = bytes.subspan(text::avx2::reverse_words(bytes, width));
+  for (; bytes.size() >= width; bytes = bytes.subspan(width)) std::ranges::reverse(bytes.first<width>());
 }
 
 void reverse_each(MutableBytes bytes, int width) {
-  if (width == 2) reverse_words<std::uint16_t>(bytes.span());
-  if (width == 4) reverse_words<std::uint32_t>(bytes.span());
-  if (width == 8) reverse_words<std::uint64_t>(bytes.span());
+  if (width == 2) reverse_words<2>(bytes.span());
+  if (width == 4) reverse_words<4>(bytes.span());
+  if (width == 8) reverse_words<8>(bytes.span());
 }
 
 std::int64_t find_byte(const ByteView& bytes, std::uint8_t byte, std::size_t start, std::size_t end,
