@@ -113,7 +113,13 @@ std::string mac_of(std::string_view interface, const ifaddrs* entries) {
 Identification identification() {
   utsname names{};
   uname(&names);
-  return {names.sysname, names.nodename, names.release, names.version, names.machine};
+  return {names.sysname, names.release, names.version, names.machine};
+}
+
+std::string hostname() {
+  utsname names{};
+  uname(&names);
+  return names.nodename;
 }
 
 double uptime_seconds() noexcept {

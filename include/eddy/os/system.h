@@ -13,12 +13,12 @@ namespace eddy::os {
 
 struct Identification {
   std::string system;  ///< "Linux"
-  std::string hostname;
   std::string release;
   std::string version;
   std::string machine;  ///< "x86_64"
 };
 [[nodiscard]] Identification identification();
+[[nodiscard]] std::string hostname();
 
 [[nodiscard]] double uptime_seconds() noexcept;
 

@@ -29,8 +29,6 @@ auto cpus() {
   return rows;
 }
 
-std::string hostname() { return os::identification().hostname; }
-
 auto load_average() {
   return std::apply([](auto... loads) { return std::tuple(loads...); }, os::load_average());
 }
@@ -57,7 +55,7 @@ Result<void> set_priority(int pid, int priority) {
 
 EDDY_BINDING(os, b) {
   b.function<&os::identification>("identification");
-  b.function<&hostname>("hostname");
+  b.function<&os::hostname>("hostname");
   b.function<&os::uptime_seconds>("uptime");
   b.function<&load_average>("loadAverage");
   b.function<&os::total_memory_bytes>("totalMemory");
