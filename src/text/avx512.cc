@@ -11,6 +11,7 @@
 namespace eddy::text::avx512 {
 namespace {
 
+using U8 = std::uint8_t __attribute__((vector_size(64)));
 using U16 = std::uint16_t __attribute__((vector_size(64)));
 
 /// Only the low nibble of each byte of `index` counts.
@@ -73,20 +74,26 @@ bool is_utf8(std::string_view bytes) noexcept {
 }
 
 Encoded measure_basic_utf8(std::span<const std::uint16_t> text) noexcept {
-  constexpr std::size_t run_units = 127 * 32;  // Few enough for each lane's count to fit in a byte.
+  constexpr std::size_t run_units = 127 * 64;  // Few enough for each lane's count to fit in a byte.
   Encoded done;
-  while (const std::size_t units = std::min(run_units, (text.size() - done.units_read) / 32 * 32)) {
-    U16 extra_bytes{};
-    U16 least_past_surrogate = ~U16{};
-    for (std::size_t at = done.units_read; at < done.units_read + units; at += 32) {
-      const auto codes = reinterpret_cast<U16>(_mm512_loadu_si512(&text[at]));
-      const U16 has_two = codes >> 7 < 1 ? codes >> 7 : 1;
-      const U16 has_three = codes >> 11 < 1 ? codes >> 11 : 1;
+  while (const std::size_t units = std::min(run_units, (text.size() - done.units_read) / 64 * 64)) {
+    U8 extra_bytes{};
+    U8 least_past_surrogate = ~U8{};
+    for (std::size_t at = done.units_read; at < done.units_read + units; at += 64) {
+      const auto first = reinterpret_cast<U16>(_mm512_loadu_si512(&text[at]));
+      const auto second = reinterpret_cast<U16>(_mm512_loadu_si512(&text[at + 32]));
+      // A unit's two bytes go to the same lane of two vectors, so that each step covers 64 units.
+      const auto lows = reinterpret_cast<U8>((first & 0xff) | second << 8);
+      const auto highs = reinterpret_cast<U8>(first >> 8 | (second & 0xff00));
+      const U8 past_ascii = (lows & 0x80) | highs;
+      const U8 past_two_bytes = highs & 0xf8;
+      const U8 has_two = past_ascii < 1 ? past_ascii : 1;
+      const U8 has_three = past_two_bytes < 1 ? past_two_bytes : 1;
       extra_bytes += has_two + has_three;
-      least_past_surrogate = codes - 0xd800 < least_past_surrogate ? codes - 0xd800 : least_past_surrogate;
+      const U8 past_surrogate = highs - 0xd8;
+      least_past_surrogate = past_surrogate < least_past_surrogate ? past_surrogate : least_past_surrogate;
     }
-    if (_mm512_cmplt_epu16_mask(reinterpret_cast<__m512i>(least_past_surrogate), _mm512_set1_epi16(0x800)) !=
-        0)
+    if (_mm512_cmplt_epu8_mask(reinterpret_cast<__m512i>(least_past_surrogate), _mm512_set1_epi8(8)) != 0)
       break;
     const __m512i sums = _mm512_sad_epu8(reinterpret_cast<__m512i>(extra_bytes), __m512i{});
     done = {done.units_read + units, done.bytes_written + units + _mm512_reduce_add_epi64(sums)};

@@ -59,6 +59,17 @@ test('isUtf8 agrees with decodeURIComponent on text that is cut short or has a b
   assert.equal(verdicts.size, 2);
 });
 
+test('byteLength counts every character, wherever it stands in long text', () => {
+  const padding = 'a'.repeat(256);
+  for (let code = 0; code <= 0xffff; code++) {
+    const size = code < 0x80 ? 1 : code < 0x800 ? 2 : 3;
+    for (const before of [code % 32, 32 + (code % 32)]) {
+      const text = `${padding.slice(0, before)}${String.fromCharCode(code)}\u0100${padding}`;
+      assert.equal(Buffer.byteLength(text), before + size + 2 + 256);
+    }
+  }
+});
+
 test('byteLength finds a pair or a lone surrogate anywhere in long text', () => {
   for (const [odd, size] of Object.entries({
     '😀': 4,
@@ -67,7 +78,7 @@ test('byteLength finds a pair or a lone surrogate anywhere in long text', () => 
     '\ue000': 3,
     '\x7f\x80': 3,
   })) {
-    for (const before of [0, 31, 32, 4062, 4063, 4064, 4065, 8127, 8990, 9000]) {
+    for (const before of [0, 31, 32, 63, 64, 8126, 8127, 8128, 8129, 8959, 8990, 9000]) {
       const text = '\ud7ff'.repeat(before) + odd + '\u0800'.repeat(9000 - before);
       assert.equal(Buffer.byteLength(text), 27_000 + size);
     }
