@@ -20,6 +20,14 @@ async function iterate(stream, n) {
   assert.equal(received, n);
 }
 
+/** None of a turn's streams can be collected until it has started. */
+const inBursts = (create) => async (n) => {
+  for (let i = 1; i <= n; i++) {
+    assert.ok(create());
+    if (i % 10_000 === 0) await new Promise(setImmediate);
+  }
+};
+
 module.exports = {
   'reader.read': async (n) => {
     const reader = source(n, one).getReader();
@@ -54,4 +62,6 @@ module.exports = {
   'short streams': async (n) => {
     for (let i = 0; i < n; i++) await iterate(source(2, one), 2);
   },
+  'new WritableStream, 10,000 a turn': inBursts(() => new WritableStream()),
+  'new TransformStream, 10,000 a turn': inBursts(() => new TransformStream()),
 };

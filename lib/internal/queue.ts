@@ -1,9 +1,11 @@
 const SMALLEST_RING = 4;
 const LARGEST_IDLE_RING = 256;
+/** Shared by the queues that have never had an item. It counts as full, so nothing is written to it. */
+const NO_RING: undefined[] = [];
 
 /** A double-ended queue on a ring whose length is a power of two. */
 export class Queue<T> {
-  #ring: (T | undefined)[] = [undefined, undefined, undefined, undefined];
+  #ring: (T | undefined)[] = NO_RING;
   #head = 0;
   size = 0;
 
@@ -47,6 +49,10 @@ export class Queue<T> {
   }
 
   #grow(): void {
+    if (this.#ring === NO_RING) {
+      this.#ring = [undefined, undefined, undefined, undefined];
+      return;
+    }
     // The ring is full, so in two copies of it the items lie in order from the head.
     const { length } = this.#ring;
     const doubled = this.#ring.concat(this.#ring);

@@ -262,3 +262,18 @@ agree('a pipe follows the standard', false, (run) => {
   run.action('locked', 1, () => [source.locked, sink.locked]);
   if (run.random(2) === 0) run.action('abort', 1, () => aborter.abort('signal'));
 });
+
+test("a transform's first write or failure comes a fixed number of microtasks after its start", async () => {
+  const microtasksUntilWritten = async (start) => {
+    const stream = new web.TransformStream({ start }, undefined, { highWaterMark: 1 });
+    let settled = false;
+    const settle = () => (settled = true);
+    stream.writable.getWriter().write('a').then(settle, settle);
+    let count = 0;
+    for (; !settled && count < 20; count++) await undefined;
+    return count;
+  };
+  assert.equal(await microtasksUntilWritten(undefined), 6);
+  assert.equal(await microtasksUntilWritten(async () => {}), 7);
+  assert.equal(await microtasksUntilWritten(() => Promise.reject(new Error('no'))), 5);
+});

@@ -72,19 +72,9 @@ export class Inlet {
   #busy = true;
   #abort: PendingAbort | undefined = undefined;
   #aborter: AbortController | undefined = undefined;
-  readonly #wrote = () => {
-    this.#busy = false;
-    this.#waiters.shift().resolve();
-    this.#queue.shift();
-    this.#updateFullness();
-    this.#advance();
-    if (!this.full) this.lock?.onRoom?.();
-  };
-  readonly #writeFailed = (error: unknown) => {
-    if (this.state === 'writable') this.#dropSink();
-    this.#waiters.shift().reject(error);
-    this.#sinkFailed(error);
-  };
+  /** Bound at the first write, to keep a new stream small. */
+  #onWrote: (() => void) | undefined = undefined;
+  #onWriteFailed: ((error: unknown) => void) | undefined = undefined;
 
   constructor(sink: Sink, { highWaterMark, size }: Strategy) {
     this.#sink = sink;
@@ -112,15 +102,12 @@ export class Inlet {
 
   /** Nothing is written until this is called and `outcome` has settled. */
   start(outcome: Outcome): void {
-    const started = () => {
-      this.#busy = false;
-      this.#advance();
-    };
-    after(outcome, started, (error) => this.#sinkFailed(error));
+    after(outcome, this.#started.bind(this), outcome && this.#sinkFailed.bind(this));
   }
 
   awaitWrite(outcome: Outcome): void {
-    after(outcome, this.#wrote, this.#writeFailed);
+    this.#onWrote ??= this.#wrote.bind(this);
+    after(outcome, this.#onWrote, outcome && (this.#onWriteFailed ??= this.#writeFailed.bind(this)));
   }
 
   write(chunk: unknown, waiter: Waiter): void {
@@ -180,6 +167,26 @@ export class Inlet {
 
   get #settled(): boolean {
     return this.state === 'closed' || this.state === 'errored';
+  }
+
+  #started(): void {
+    this.#busy = false;
+    this.#advance();
+  }
+
+  #wrote(): void {
+    this.#busy = false;
+    this.#waiters.shift().resolve();
+    this.#queue.shift();
+    this.#updateFullness();
+    this.#advance();
+    if (!this.full) this.lock?.onRoom?.();
+  }
+
+  #writeFailed(error: unknown): void {
+    if (this.state === 'writable') this.#dropSink();
+    this.#waiters.shift().reject(error);
+    this.#sinkFailed(error);
   }
 
   #measure(chunk: unknown, measure: Callback): number {

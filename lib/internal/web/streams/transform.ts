@@ -42,11 +42,9 @@ class Coupling implements Sink, Source {
   #blocked = false;
   #chunk: unknown = undefined;
   #writerContext: Context = undefined;
-  readonly #resume = () => runInContext(this.#writerContext, this.#writeBlocked, this);
-  readonly #transformFailed = (error: unknown) => {
-    this.fail(error);
-    throw error;
-  };
+  /** Bound when first needed, to keep a new stream small. */
+  #onPulled: (() => void) | undefined = undefined;
+  #onTransformFailed: ((error: unknown) => never) | undefined = undefined;
 
   constructor(stream: TransformStream, transformer: Transformer, writing: Strategy, reading: Strategy) {
     const { cancel, flush, readableType, start, transform, writableType } = transformer;
@@ -65,9 +63,10 @@ class Coupling implements Sink, Source {
   }
 
   start(): void {
-    const started = Promise.resolve(begin(this.#start, this.#transformer, this.#controller));
-    this.inlet.start(outcomeOf(started));
-    this.outlet.start(outcomeOf(started));
+    // The standard has each side adopt the promise. Those two settle side by side, so one serves for both.
+    const started = outcomeOf(Promise.resolve(begin(this.#start, this.#transformer, this.#controller)));
+    this.inlet.start(started);
+    this.outlet.start(started);
   }
 
   enqueue(chunk: unknown): void {
@@ -121,8 +120,12 @@ class Coupling implements Sink, Source {
   #setBackpressure(on: boolean): void {
     this.backpressure = on;
     if (this.#pulling) this.outlet.awaitPull();
-    if (this.#blocked) soon(this.#resume);
+    if (this.#blocked) soon((this.#onPulled ??= this.#resume.bind(this)));
     this.#pulling = this.#blocked = false;
+  }
+
+  #resume(): void {
+    runInContext(this.#writerContext, this.#writeBlocked, this);
   }
 
   #writeBlocked(): void {
@@ -135,7 +138,13 @@ class Coupling implements Sink, Source {
   #run(chunk: unknown): Outcome {
     // The readable side was cancelled, and the writable one is about to fail. As in Node, this write does not.
     if (this.#ending) return undefined;
-    return invoke(this.#transform, this.#transformer, chunk, this.#controller)?.catch(this.#transformFailed);
+    const outcome = invoke(this.#transform, this.#transformer, chunk, this.#controller);
+    return outcome?.catch((this.#onTransformFailed ??= this.#transformFailed.bind(this)));
+  }
+
+  #transformFailed(error: unknown): never {
+    this.fail(error);
+    throw error;
   }
 
   #failWriting(error: unknown): void {
