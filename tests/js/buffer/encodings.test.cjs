@@ -78,7 +78,9 @@ test('byteLength finds a pair or a lone surrogate anywhere in long text', () => 
     '\ue000': 3,
     '\x7f\x80': 3,
   })) {
-    for (const before of [0, 31, 32, 63, 64, 8126, 8127, 8128, 8129, 8959, 8990, 9000]) {
+    for (const before of [
+      0, 31, 32, 63, 64, 4062, 4063, 4064, 4065, 8126, 8127, 8128, 8129, 8959, 8990, 9000,
+    ]) {
       const text = '\ud7ff'.repeat(before) + odd + '\u0800'.repeat(9000 - before);
       assert.equal(Buffer.byteLength(text), 27_000 + size);
     }
