@@ -7,11 +7,13 @@
 #include <v8-message.h>
 
 #include "runtime/modules/disk.h"
+#include "runtime/modules/json_members.h"
 
 namespace eddy::js {
 namespace {
 
 constexpr int max_target_depth = 64;
+constexpr std::string_view used_members[] = {"name", "main", "type", "exports", "imports"};
 
 Value property(Realm& realm, v8::Local<v8::Object> object, v8::Local<v8::String> key) {
   // Never from the prototype, which any package can write to.
@@ -54,9 +56,13 @@ Resolution<Package> parse(Realm& realm, std::string_view directory, std::string_
 
   const v8::HandleScope handles(realm.isolate());
   const v8::TryCatch caught(realm.isolate());
-  const Value text = to_js(realm, json);
   Value parsed;
-  if (text.IsEmpty() || !v8::JSON::Parse(realm.context(), text.As<v8::String>()).ToLocal(&parsed)) {
+  const auto parses = [&](std::string_view source) {
+    const Value text = to_js(realm, source);
+    return !text.IsEmpty() && v8::JSON::Parse(realm.context(), text.As<v8::String>()).ToLocal(&parsed);
+  };
+  // As in Node, a mistake inside any other member is of no account. An error quotes the file as it is.
+  if (!parses(with_only_members(json, used_members)) && !parses(json)) {
     // Its message, since turning the exception into text would run JavaScript, which can fail.
     const v8::Local<v8::Message> message = caught.Message();
     const std::string why = message.IsEmpty() ? "" : utf8_of(realm, message->Get());

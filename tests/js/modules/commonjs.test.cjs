@@ -2,7 +2,7 @@
 const assert = require('node:assert/strict');
 const fs = require('node:fs');
 const Module = require('node:module');
-const { test } = require('../harness.cjs');
+const { seeded, test } = require('../harness.cjs');
 
 /** Makes a tree in which each script listed in `scripts` exports its own name. */
 function project(t, scripts, files = {}) {
@@ -77,6 +77,35 @@ test('a package can use its imports and its own name', (t) => {
   });
   assert.deepEqual(['me', '#src/x', '#dep'].map(load), ['src/x.js', 'src/x.js', 'node_modules/dep/index.js']);
   assert.throws(() => load('#other'), { code: 'ERR_PACKAGE_IMPORT_NOT_DEFINED' });
+});
+
+test('a mistake in package.json counts only at its top level, or in a member that resolution reads', (t) => {
+  const loadWith = (members) =>
+    project(t, ['node_modules/p/m.js'], { 'node_modules/p/package.json': `{${members},"main":"m.js"}` })('p');
+  for (const members of ['"dependencies":{"a":"1",}', '"files":[1 2]', '"author":"C:\\q"'])
+    assert.equal(loadWith(members), 'node_modules/p/m.js');
+  for (const members of ['"a":"x" "b":1', '"a":1 2', '"a":', 'a:1', '"a":{"b":1', '"a":"x', '"a":"x"1'])
+    assert.throws(() => loadWith(members), { code: 'ERR_INVALID_PACKAGE_CONFIG' }, members);
+});
+
+test("no other member of package.json, whatever it holds, hides or changes the package's main", (t) => {
+  const random = seeded(1);
+  const pieces = ['"', '\\', '{', '}', '[', ']', ':', ',', 'é', 'main', '"main":"other.js"'];
+  const text = () => Array.from({ length: random(5) }, () => pieces[random(pieces.length)]).join('');
+  const value = () =>
+    [
+      text,
+      () => random(9),
+      () => null,
+      () => [value(), value()],
+      () => ({ main: text(), [text()]: value() }),
+    ][random(5)]();
+  for (let round = 0; round < 40; round++) {
+    const manifest = { [`a${text()}`]: value(), main: 'm.js', [`b${text()}`]: value(), c: value() };
+    const json = JSON.stringify(manifest, null, random(3));
+    const load = project(t, ['node_modules/p/m.js'], { 'node_modules/p/package.json': json });
+    assert.equal(load('p'), 'node_modules/p/m.js', json);
+  }
 });
 
 test('broken JSON is reported with its path', (t) => {
