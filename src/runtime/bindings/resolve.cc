@@ -39,7 +39,11 @@ Resolution<std::pair<std::string, std::string>> package_scope(Realm& realm, cons
 }
 
 std::string real_path(Realm& realm, const std::string& path) {
-  return realm.state<Resolver>().real_paths().of(path);
+  return realm.state<Resolver>().disk().real_path(path);
+}
+
+PathKind kind_of_path(Realm& realm, const std::string& path) {
+  return realm.state<Resolver>().disk().kind_of(path);
 }
 
 EDDY_BINDING(resolve, b) {

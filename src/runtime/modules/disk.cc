@@ -4,6 +4,8 @@
 
 #include <sys/stat.h>
 
+#include <utility>
+
 namespace eddy::js {
 namespace {
 
@@ -13,12 +15,6 @@ std::string canonical(const std::string& path) {
 }
 
 }  // namespace
-
-PathKind kind_of_path(const std::string& path) {
-  struct stat status;
-  if (path.find('\0') != std::string::npos || ::stat(path.c_str(), &status) != 0) return PathKind::missing;
-  return S_ISDIR(status.st_mode) ? PathKind::directory : PathKind::file;
-}
 
 std::string join_paths(std::string_view directory, std::string_view relative) {
   std::string joined;
@@ -36,15 +32,33 @@ std::string join_paths(std::string_view directory, std::string_view relative) {
   return joined.empty() ? "/" : joined;
 }
 
-std::string RealPathCache::of(const std::string& path) {
+PathKind Disk::kind_of(const std::string& path) {
   struct stat status;
+  last_plain_.clear();
+  if (path.find('\0') != std::string::npos || ::lstat(path.c_str(), &status) != 0) return PathKind::missing;
+  if (!S_ISLNK(status.st_mode)) {
+    last_plain_ = path;
+  } else if (::stat(path.c_str(), &status) != 0) {
+    return PathKind::missing;
+  }
+  return S_ISDIR(status.st_mode) ? PathKind::directory : PathKind::file;
+}
+
+bool Disk::may_be_directory(const std::string& path) {
+  return directories_.contains(path) ||
+         (kind_of(path) == PathKind::directory && directories_.insert(path).second);
+}
+
+std::string Disk::real_path(const std::string& path) {
   const std::size_t slash = path.rfind('/');
   const std::string_view name = std::string_view(path).substr(slash + 1);
-  const bool plain = slash != std::string::npos && !name.empty() && name != "." && name != "..";
-  if (!plain || ::lstat(path.c_str(), &status) != 0 || S_ISLNK(status.st_mode)) return canonical(path);
+  if (slash == std::string::npos || name.empty() || name == "." || name == "..") return canonical(path);
+  if (path != last_plain_) kind_of(path);
+  if (std::exchange(last_plain_, {}) != path) return canonical(path);
   const std::string directory = path.substr(0, slash);
-  auto entry = directories_.find(directory);
-  if (entry == directories_.end()) entry = directories_.emplace(directory, of(directory)).first;
+  auto entry = real_directories_.find(directory);
+  if (entry == real_directories_.end())
+    entry = real_directories_.emplace(directory, real_path(directory)).first;
   return (entry->second == "/" ? "" : entry->second) + path.substr(slash);
 }
 

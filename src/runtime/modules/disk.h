@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <unordered_map>
+#include <unordered_set>
 
 // What resolution asks of the file system. Paths are absolute.
 
@@ -10,19 +11,27 @@ namespace eddy::js {
 
 enum class PathKind : std::uint8_t { missing, file, directory };
 
-PathKind kind_of_path(const std::string& path);
-
 /// `relative` appended to `directory`, without "." and ".." parts or doubled slashes. An absolute one stands
 /// alone.
 std::string join_paths(std::string_view directory, std::string_view relative);
 
-/// Resolves symbolic links with one system call for most files, by remembering their folders.
-class RealPathCache {
+/// Answers with few system calls.
+class Disk {
  public:
-  std::string of(const std::string& path);
+  PathKind kind_of(const std::string& path);
+
+  /// For a folder that is about to be searched. A wrong yes only costs that search, so each yes is
+  /// remembered.
+  bool may_be_directory(const std::string& path);
+
+  /// Resolves symbolic links, remembering where folders lead. It is free for a plain file that was the last
+  /// thing asked about.
+  std::string real_path(const std::string& path);
 
  private:
-  std::unordered_map<std::string, std::string> directories_;
+  std::string last_plain_;  // What kind_of() has just seen to be no link.
+  std::unordered_set<std::string> directories_;
+  std::unordered_map<std::string, std::string> real_directories_;
 };
 
 }  // namespace eddy::js

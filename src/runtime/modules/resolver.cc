@@ -29,13 +29,6 @@ bool names_a_directory(std::string_view request) {
   return last.empty() || last == "." || last == "..";
 }
 
-std::string with_extension(const std::string& base, const ResolveRules& rules) {
-  for (const std::string& extension : rules.extensions) {
-    if (std::string path = base + extension; kind_of_path(path) == PathKind::file) return path;
-  }
-  return {};
-}
-
 /// The path that `url`, relative to a package's folder, stands for.
 Resolution<std::string> path_in(std::string_view directory, const std::string& url,
                                 std::string_view importer) {
@@ -49,14 +42,6 @@ Resolution<std::string> path_in(std::string_view directory, const std::string& u
   const std::size_t suffix = std::min(url.find_first_of("?#"), url.size());
   const std::string path = join_paths(directory, text::percent_decode(url.substr(0, suffix)));
   return suffix == url.size() ? path : path + '\0' + url.substr(suffix);
-}
-
-/// What a package maps a name to must be there, exactly.
-Resolution<std::string> existing_file(Resolution<std::string> mapped) {
-  if (!mapped || !mapped->starts_with('/')) return mapped;
-  std::string path = mapped->substr(0, mapped->find('\0'));
-  if (kind_of_path(path) == PathKind::file) return path;
-  return ModuleError{"MODULE_NOT_FOUND", "Cannot find module '" + path + "'"};
 }
 
 }  // namespace
@@ -74,9 +59,9 @@ Resolution<std::string> Resolver::search(const std::string& request, std::span<c
 Resolution<std::string> Resolver::search_in(const std::string& directory, const std::string& request,
                                             const ResolveRules& rules) {
   const auto [name, subpath] = split_specifier(request);
-  if (!name.empty() && kind_of_path(directory) != PathKind::directory) return "";
+  if (!name.empty() && !disk_.may_be_directory(directory)) return "";
   std::string base = join_paths(directory, request);
-  const PathKind kind = kind_of_path(base);
+  const PathKind kind = disk_.kind_of(base);
   if (!name.empty() && (subpath != "." || kind == PathKind::directory)) {
     const Resolution<const Package*> package = packages_.at(join_paths(directory, name));
     EDDY_TRY(package);
@@ -98,7 +83,7 @@ Resolution<std::string> Resolver::entry_point(const std::string& directory, cons
   if (!*package || (*package)->main.empty()) return with_extension(index, rules);
 
   const std::string main = join_paths(directory, (*package)->main);
-  if (kind_of_path(main) == PathKind::file) return main;
+  if (disk_.kind_of(main) == PathKind::file) return main;
   for (const std::string& base : {main, main + "/index", index}) {
     if (std::string file = with_extension(base, rules); !file.empty()) return file;
   }
@@ -171,7 +156,7 @@ Resolution<std::string> Resolver::from_node_modules(const std::string& specifier
   for (std::string above = importer; above.find('/') != std::string::npos;) {
     above.erase(above.rfind('/'));
     const std::string directory = above + "/node_modules/" + name;
-    if (kind_of_path(directory) != PathKind::directory) continue;
+    if (disk_.kind_of(directory) != PathKind::directory) continue;
 
     const Resolution<const Package*> package = packages_.at(directory);
     EDDY_TRY(package);
@@ -183,8 +168,23 @@ Resolution<std::string> Resolver::from_node_modules(const std::string& specifier
   return not_found(name);
 }
 
+std::string Resolver::with_extension(const std::string& base, const ResolveRules& rules) {
+  for (const std::string& extension : rules.extensions) {
+    if (std::string path = base + extension; disk_.kind_of(path) == PathKind::file) return path;
+  }
+  return {};
+}
+
+/// What a package maps a name to must be there, exactly.
+Resolution<std::string> Resolver::existing_file(Resolution<std::string> mapped) {
+  if (!mapped || !mapped->starts_with('/')) return mapped;
+  std::string path = mapped->substr(0, mapped->find('\0'));
+  if (disk_.kind_of(path) == PathKind::file) return path;
+  return ModuleError{"MODULE_NOT_FOUND", "Cannot find module '" + path + "'"};
+}
+
 std::string Resolver::settle(std::string path, const ResolveRules& rules) {
-  return rules.follow_links ? real_paths_.of(path) : std::move(path);
+  return rules.follow_links ? disk_.real_path(path) : std::move(path);
 }
 
 }  // namespace eddy::js

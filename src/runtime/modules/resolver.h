@@ -34,7 +34,7 @@ class Resolver {
                                          const ResolveRules& rules);
 
   [[nodiscard]] PackageCache& packages() noexcept { return packages_; }
-  [[nodiscard]] RealPathCache& real_paths() noexcept { return real_paths_; }
+  [[nodiscard]] Disk& disk() noexcept { return disk_; }
 
  private:
   Resolution<std::string> search_in(const std::string& directory, const std::string& request,
@@ -46,11 +46,13 @@ class Resolver {
                                            const ResolveRules& rules);
   Resolution<std::string> from_node_modules(const std::string& specifier, const std::string& importer,
                                             const ResolveRules& rules);
+  std::string with_extension(const std::string& base, const ResolveRules& rules);
+  Resolution<std::string> existing_file(Resolution<std::string> mapped);
   std::string settle(std::string path, const ResolveRules& rules);
 
   Realm& realm_;
   PackageCache packages_;
-  RealPathCache real_paths_;
+  Disk disk_;
 };
 
 }  // namespace eddy::js
