@@ -10,6 +10,7 @@ import {
   randomUUID,
   randomUUIDv7,
 } from './internal/crypto/random.ts';
+import { dictionary } from './internal/dictionary.ts';
 import { ERR_NOT_IMPLEMENTED, unbuilt } from './internal/errors/common.ts';
 import { defineLazy, lazy } from './internal/lazy.ts';
 import { deprecate } from './internal/util/deprecate.ts';
@@ -33,7 +34,7 @@ function setFips(enable: unknown): void {
     throw ERR_NOT_IMPLEMENTED('Changing FIPS mode with crypto.setFips');
 }
 
-const crypto: Record<string, unknown> = {
+const crypto: Record<string, unknown> = Object.assign(dictionary(), {
   createHash,
   createHmac,
   hash,
@@ -56,7 +57,7 @@ const crypto: Record<string, unknown> = {
   setEngine: unbuilt('crypto.setEngine'),
   // There is no --secure-heap, so this is what Node reports without it.
   secureHeapUsed: () => ({ total: 0, used: 0, utilization: Number.NaN, min: 2 }),
-};
+});
 
 /**
  * Adds a file's exports without loading it. Its functions become plain properties, so that tests can replace
@@ -65,7 +66,7 @@ const crypto: Record<string, unknown> = {
 function offer(load: () => Promise<object>, functions: string, others = ''): void {
   const source = lazy(load) as () => Exports;
   for (const name of functions.match(/\w+/g) ?? []) {
-    crypto[name] = { [name]: (...args: unknown[]) => source()[name](...args) }[name];
+    crypto[name] = { __proto__: null, [name]: (...args: unknown[]) => source()[name](...args) }[name];
   }
   for (const name of others.match(/\w+/g) ?? []) defineLazy(crypto, name, () => source()[name]);
 }

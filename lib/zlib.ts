@@ -1,5 +1,6 @@
 import * as native from 'binding:zlib';
 import { checkUint32 } from './internal/check.ts';
+import { dictionary } from './internal/dictionary.ts';
 import { ERR_INVALID_ARG_TYPE, unbuilt } from './internal/errors/common.ts';
 import { deprecate } from './internal/util/deprecate.ts';
 import { codes, constants } from './internal/zlib/constants.ts';
@@ -53,18 +54,15 @@ function streamClass(name: string, mode: Mode): StreamClass {
   return Object.setPrototypeOf(Stream, Parent);
 }
 
-function membersFor(name: string | undefined, mode: Mode): [string, unknown][] {
-  if (name === undefined) return [];
+function addMembers(name: string, mode: Mode): void {
   const Stream = streamClass(name, mode);
   const verb = name[0].toLowerCase() + name.slice(1);
-  const functions = {
-    [`create${name}`]: function (options?: Options) {
-      return new Stream(options);
-    },
-    [verb]: named(verb, callbackForm(mode, Stream)),
-    [`${verb}Sync`]: named(`${verb}Sync`, syncForm(mode, Stream)),
-  };
-  return [[name, Stream], ...Object.entries(functions)];
+  zlib[name] = Stream;
+  zlib[`create${name}`] = named(`create${name}`, function (options?: Options) {
+    return new Stream(options);
+  });
+  zlib[verb] = named(verb, callbackForm(mode, Stream));
+  zlib[`${verb}Sync`] = named(`${verb}Sync`, syncForm(mode, Stream));
 }
 
 function checksum(name: string, sum: typeof native.crc32) {
@@ -77,24 +75,26 @@ function checksum(name: string, sum: typeof native.crc32) {
   });
 }
 
-const members = FORMATS.flatMap(([format, compressor, decompressor]) => [
-  ...membersFor(compressor, { format, compresses: true }),
-  ...membersFor(decompressor, { format, compresses: false }),
-]);
+const zlib = Object.assign(
+  dictionary() as Members & { constants: typeof constants } & Record<string, unknown>,
+  {
+    crc32: checksum('crc32', native.crc32),
+    crc32c: checksum('crc32c', native.crc32c),
+  },
+);
+for (const [format, compressor, decompressor] of FORMATS) {
+  if (compressor) addMembers(compressor, { format, compresses: true });
+  addMembers(decompressor, { format, compresses: false });
+}
+for (const name of ZIP_ARCHIVES) zlib[name] = unbuilt(`zlib.${name}`);
 
-const zlib = {
-  crc32: checksum('crc32', native.crc32),
-  crc32c: checksum('crc32c', native.crc32c),
-  ...(Object.fromEntries(members) as Members),
-  ...Object.fromEntries(ZIP_ARCHIVES.map((name) => [name, unbuilt(`zlib.${name}`)])),
-  constants,
-  codes,
-};
-
-Object.defineProperties(zlib, { constants: { writable: false }, codes: { writable: false } });
+Object.defineProperties(zlib, {
+  constants: { value: constants, enumerable: true, configurable: true },
+  codes: { value: codes, enumerable: true, configurable: true },
+});
 // Older programs read the constants from the module itself.
-for (const [name, value] of Object.entries(constants)) {
-  if (!name.startsWith('BROTLI')) Object.defineProperty(zlib, name, { value });
+for (const name of Object.keys(constants) as (keyof typeof constants)[]) {
+  if (!name.startsWith('BROTLI')) Object.defineProperty(zlib, name, { value: constants[name] });
 }
 
 export default zlib;

@@ -2,6 +2,7 @@
 import '../errors/native.ts';
 import '../errors/stack.ts';
 import './globals.ts';
+import '../http/server.ts';
 import '../modules/dynamic-import.ts';
 import '../process/install.ts';
 import '../timers/immediate.ts';
@@ -12,6 +13,8 @@ import '../../events.ts';
 import '../../fs.ts';
 import '../../path.ts';
 import '../../stream.ts';
+import '../../url.ts';
+import '../../util.ts';
 import '../process/stdio.ts';
 
 import { isWorker, setOnStart } from 'binding:lifecycle';

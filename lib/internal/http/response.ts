@@ -21,7 +21,7 @@ import { STATUS_CODES } from './settings.ts';
 const LINK = /^<[^>\r\n]*>(?:\s*;\s*[^;"\s=]+(?:=(?:"[^"]*"|[^;"\s]*))?)*$/;
 
 // The last status line made for each code, so that the usual one is neither checked nor built again.
-const statusLines = Array.from({ length: 1000 }, () => null as { reason: unknown; text: string } | null);
+const statusLines = new Array<{ reason: unknown; text: string } | null>(1000).fill(null);
 
 function statusLine(code: number, reason: unknown): string {
   const known = statusLines[code];

@@ -34,8 +34,9 @@ export const stripsTypes = (): boolean => !flag('--no-strip-types') && !flag('--
 
 /** What a file's name or package says that it is. Undefined and 'typescript' leave the rest to its syntax. */
 export function declaredFormat(filename: string): string | undefined {
-  const [, prefix, language] = /^(?:\.([cm]?)([jt])s)?$/.exec(extname(filename)) ?? [null, null];
-  if (prefix === null) return undefined;
+  const match = /^(?:\.([cm]?)([jt])s)?$/.exec(extname(filename));
+  if (match === null) return undefined;
+  const { 1: prefix, 2: language } = match;
   const type = prefix ? (prefix === 'c' ? 'commonjs' : 'module') : packageScope(filename)[1];
   const system = type === 'commonjs' || type === 'module' ? type : undefined;
   if (language !== 't' || !stripsTypes()) return system;

@@ -81,6 +81,8 @@ void Platform::set_default_flags() {
   v8::V8::SetFlagsFromString("--no-freeze-flags-after-init");
   // Loading a program warms many functions that never run again: see "Loading Express".
   v8::V8::SetFlagsFromString("--baseline-batch-compilation-threshold=16384");
+  // The same goes for regular expressions. One that is given a long text is still compiled at once.
+  v8::V8::SetFlagsFromString("--regexp-tier-up-ticks=16");
   // Memory that another thread frees is neither in this one's caches nor on its allocator's lists: see the
   // "buffer" benchmarks.
   v8::V8::SetFlagsFromString("--no-concurrent-array-buffer-sweeping");
