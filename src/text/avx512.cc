@@ -13,6 +13,7 @@ namespace {
 
 using U8 = std::uint8_t __attribute__((vector_size(64)));
 using U16 = std::uint16_t __attribute__((vector_size(64)));
+using U32 = std::uint32_t __attribute__((vector_size(64)));
 
 /// Only the low nibble of each byte of `index` counts.
 [[gnu::always_inline]] EDDY_AVX512 inline __m512i faults_by(std::size_t nibble, __m512i index) {
@@ -33,30 +34,63 @@ using U16 = std::uint16_t __attribute__((vector_size(64)));
   return matched ^ ((is_third | is_fourth) & _mm512_set1_epi8(-0x80));
 }
 
-/// Encodes the next `count` characters, 32 at most, or none of them.
-template <class Char>
-[[gnu::always_inline]] EDDY_AVX512 inline bool encode_next(const Char* text, unsigned count,
-                                                           std::span<char> out, Encoded& done) {
-  const auto present = static_cast<__mmask32>((1ULL << count) - 1);
-  __m512i loaded;
-  if constexpr (sizeof(Char) == 1) {
-    loaded = _mm512_cvtepu8_epi16(_mm256_maskz_loadu_epi8(present, text + done.units_read));
-  } else {
-    loaded = _mm512_maskz_loadu_epi16(present, text + done.units_read);
-    if (_mm512_test_epi16_mask(loaded, _mm512_set1_epi16(-0x800)) != 0) return false;
+/// Encodes a text that has been loaded 32 characters at a time. Each step is false if it stops short.
+struct Encoder {
+  std::size_t total_units;
+  std::span<char> out;
+  Encoded done;
+
+  /// Takes the bytes of `sequences` that `used` marks as the next `count` characters.
+  [[gnu::always_inline]] EDDY_AVX512 bool store(__m512i sequences, std::uint64_t used, unsigned count) {
+    const auto size = static_cast<unsigned>(std::popcount(used));
+    const std::size_t room = out.size() - done.bytes_written;
+    if (size > room) return false;
+    const __m512i bytes = _mm512_maskz_compress_epi8(used, sequences);
+    char* const place = out.data() + done.bytes_written;
+    done = {done.units_read + count, done.bytes_written + size};
+    // A masked store is slow, and needless if later characters are sure to cover the excess. At worst they
+    // leave three bytes of the room.
+    if (room >= 64 + 3 && size + (total_units - done.units_read) >= 64) {
+      _mm512_storeu_si512(place, bytes);
+    } else {
+      _mm512_mask_storeu_epi8(place, _bzhi_u64(~0ULL, size), bytes);
+    }
+    return true;
   }
-  const auto units = reinterpret_cast<U16>(loaded);
-  const auto sequences =
-      reinterpret_cast<__m512i>(units > 0x7f ? (units >> 6) | ((units & 0x3f) << 8) | 0x80c0 : units);
-  const std::uint64_t first_bytes = 0x5555555555555555ULL >> (64 - 2 * count);
-  const std::uint64_t used = _mm512_movepi8_mask(sequences) | first_bytes;
-  const auto size = static_cast<unsigned>(std::popcount(used));
-  if (size > out.size() - done.bytes_written) return false;
-  _mm512_mask_storeu_epi8(&out[done.bytes_written], _bzhi_u64(~0ULL, size),
-                          _mm512_maskz_compress_epi8(used, sequences));
-  done = {done.units_read + count, done.bytes_written + size};
-  return true;
-}
+
+  [[gnu::always_inline]] EDDY_AVX512 bool up_to_two_bytes(__m512i loaded, unsigned count) {
+    const auto units = reinterpret_cast<U16>(loaded);
+    const auto sequences =
+        reinterpret_cast<__m512i>(units > 0x7f ? (units >> 6) | ((units & 0x3f) << 8) | 0x80c0 : units);
+    const std::uint64_t first_bytes = 0x5555555555555555ULL >> (64 - 2 * count);
+    return store(sequences, _mm512_movepi8_mask(sequences) | first_bytes, count);
+  }
+
+  [[gnu::always_inline]] EDDY_AVX512 bool up_to_three_bytes(__m256i loaded, unsigned count) {
+    const auto units = reinterpret_cast<U32>(_mm512_cvtepu16_epi32(loaded));
+    const U32 two = units >> 6 | (units & 0x3f) << 8 | 0x80c0;
+    const U32 three = units >> 12 | (units << 2 & 0x3f00) | (units & 0x3f) << 16 | 0x8080e0;
+    const auto sequences = reinterpret_cast<__m512i>(units > 0x7ff ? three : units > 0x7f ? two : units);
+    const std::uint64_t first_bytes = 0x1111111111111111ULL >> (64 - 4 * count);
+    return store(sequences, _mm512_movepi8_mask(sequences) | first_bytes, count);
+  }
+
+  template <class Char>
+  [[gnu::always_inline]] EDDY_AVX512 bool next(const Char* text, unsigned count) {
+    const auto present = static_cast<__mmask32>((1ULL << count) - 1);
+    if constexpr (sizeof(Char) == 1) {
+      return up_to_two_bytes(_mm512_cvtepu8_epi16(_mm256_maskz_loadu_epi8(present, text + done.units_read)),
+                             count);
+    } else {
+      const __m512i loaded = _mm512_maskz_loadu_epi16(present, text + done.units_read);
+      const __m512i tops = loaded & _mm512_set1_epi16(-0x800);
+      if (_mm512_test_epi16_mask(tops, tops) == 0) return up_to_two_bytes(loaded, count);
+      if (_mm512_cmpeq_epi16_mask(tops, _mm512_set1_epi16(static_cast<short>(0xd800))) != 0) return false;
+      return up_to_three_bytes(_mm512_castsi512_si256(loaded), std::min(count, 16U)) &&
+             (count <= 16 || up_to_three_bytes(_mm512_extracti64x4_epi64(loaded, 1), count - 16));
+    }
+  }
+};
 
 }  // namespace
 
@@ -102,17 +136,17 @@ Encoded measure_basic_utf8(std::span<const std::uint16_t> text) noexcept {
 }
 
 template <class Char>
-Encoded encode_short_utf8(std::span<const Char> text, std::span<char> out) noexcept {
-  Encoded done;
-  while (text.size() - done.units_read >= 32) {
-    if (!encode_next(text.data(), 32, out, done)) return done;
+Encoded encode_basic_utf8(std::span<const Char> text, std::span<char> out) noexcept {
+  Encoder encoder{text.size(), out};
+  while (text.size() - encoder.done.units_read >= 32) {
+    if (!encoder.next(text.data(), 32)) return encoder.done;
   }
-  if (const std::size_t rest = text.size() % 32; rest > 0) encode_next(text.data(), rest, out, done);
-  return done;
+  if (const std::size_t rest = text.size() % 32; rest > 0) encoder.next(text.data(), rest);
+  return encoder.done;
 }
 
-template Encoded encode_short_utf8(std::span<const std::uint8_t>, std::span<char>) noexcept;
-template Encoded encode_short_utf8(std::span<const std::uint16_t>, std::span<char>) noexcept;
+template Encoded encode_basic_utf8(std::span<const std::uint8_t>, std::span<char>) noexcept;
+template Encoded encode_basic_utf8(std::span<const std::uint16_t>, std::span<char>) noexcept;
 
 }  // namespace eddy::text::avx512
 #endif

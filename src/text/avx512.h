@@ -25,8 +25,9 @@ EDDY_AVX512 bool is_utf8(std::string_view bytes) noexcept;
 /// Stops some way before the first surrogate, or near the end.
 EDDY_AVX512 Encoded measure_basic_utf8(std::span<const std::uint16_t> text) noexcept;
 
-/// Stops near the first character of more than two bytes, or near the end of `out`.
+/// Stops near the first surrogate, or near the end of `out`. It may have written past that point, where the
+/// rest of the text must then go.
 template <class Char>
-EDDY_AVX512 Encoded encode_short_utf8(std::span<const Char> text, std::span<char> out) noexcept;
+EDDY_AVX512 Encoded encode_basic_utf8(std::span<const Char> text, std::span<char> out) noexcept;
 
 }  // namespace eddy::text::avx512

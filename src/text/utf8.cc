@@ -82,7 +82,7 @@ Encoded encode(std::span<const Char> text, std::span<char> out, Encoded done = {
   constexpr std::size_t stretch = 28;
   if (avx512::available() && text.size() - done.units_read >= 8) {
     const Encoded bulk =
-        avx512::encode_short_utf8(text.subspan(done.units_read), out.subspan(done.bytes_written));
+        avx512::encode_basic_utf8(text.subspan(done.units_read), out.subspan(done.bytes_written));
     done = {done.units_read + bulk.units_read, done.bytes_written + bulk.bytes_written};
   }
   do {
