@@ -57,6 +57,8 @@ Result<DigestContext> begin_message(Role role, const Key& key, const SignatureOp
   const char* digest = options.digest ? options.digest->name() : nullptr;
   EDDY_OPENSSL_TRY(name_of(role), context && begin(context.get(), &settings, digest, nullptr, nullptr,
                                                    key.native_handle(), nullptr) > 0);
+  // It is used once, so OpenSSL need not work on a copy.
+  EVP_MD_CTX_set_flags(context.get(), EVP_MD_CTX_FLAG_FINALISE);
   EDDY_TRY(configure(settings, role, key, options));
   return context;
 }

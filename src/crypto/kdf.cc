@@ -81,20 +81,22 @@ Result<Buffer> pbkdf2(const Digest& digest, std::string_view password, std::stri
   bool sound = hmac.start(digest, password);
 
   std::string first = std::string(salt) + "....";
-  unsigned char link[EVP_MAX_MD_SIZE] = {};
+  unsigned char links[2][EVP_MAX_MD_SIZE] = {};
   char sum[EVP_MAX_MD_SIZE];
   for (std::uint32_t index = 1; sound && key.size() < size; ++index) {
     const std::uint32_t big_endian = htonl(index);
     std::memcpy(&first[salt.size()], &big_endian, sizeof big_endian);
-    sound = hmac.compute(first.data(), first.size(), link);
-    std::memcpy(sum, link, sizeof sum);
-    for (std::uint32_t round = 1; sound && round < iterations; ++round) {
-      sound = hmac.compute(link, digest.size(), link);
+    sound = hmac.compute(first.data(), first.size(), links[0]);
+    std::memset(sum, 0, sizeof sum);
+    // A link is added a round late, since reading it at once would wait for its bytes to be stored.
+    for (std::uint32_t round = 0; sound && round < iterations; ++round) {
+      const unsigned char* link = links[round % 2];
+      if (round + 1 < iterations) sound = hmac.compute(link, digest.size(), links[(round + 1) % 2]);
       for (std::size_t i = 0; i < sizeof sum; ++i) sum[i] = static_cast<char>(sum[i] ^ link[i]);
     }
     key.append({sum, std::min(digest.size(), size - key.size())});
   }
-  OPENSSL_cleanse(link, sizeof link);
+  OPENSSL_cleanse(links, sizeof links);
   OPENSSL_cleanse(sum, sizeof sum);
   EDDY_OPENSSL_TRY(operation, sound);
   return key;
