@@ -89,7 +89,7 @@ Result<Status> Codec::process(std::string_view& input, Buffer& output, Flush flu
   // Room for all of a small result, which then takes one pass, and for a fair start on a large one.
   constexpr std::size_t largest_guess = std::size_t{1} << 20;
   const std::size_t guess =
-      std::min(input.size() * (direction_ == Direction::compress ? 1 : 4), largest_guess) + 256;
+      std::min(input.size() * (direction_ == Direction::compress ? 1 : 16), largest_guess) + 256;
   while (output.size() < limit_bytes) {
     // Spare room is used first, or many small inputs would each move all the output before them.
     const std::size_t spare = output.capacity() - output.size();
