@@ -1,3 +1,4 @@
+import { existsSync } from 'binding:fs';
 import { checkFunction } from './internal/check.ts';
 import { toSeconds } from './internal/fs/arguments.ts';
 import { constants } from './internal/fs/constants.ts';
@@ -156,7 +157,8 @@ const fs = {
   },
   closeSync: syncForm(descriptors.close),
   exists,
-  existsSync: (path: unknown) => runSync(paths.exists(path, warnOfInvalidPath)),
+  existsSync: (path: unknown) =>
+    typeof path === 'string' ? existsSync(path) : runSync(paths.exists(path, warnOfInvalidPath)),
   // Linux has no modes on symbolic links.
   lchmod: undefined,
   lchmodSync: undefined,

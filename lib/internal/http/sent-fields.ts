@@ -63,7 +63,17 @@ export function isToken(text: unknown): text is string {
   return typeof text === 'string' && TOKEN.test(text);
 }
 
+/** Up to this length, a loop costs less than the call to a regular expression. */
+const SHORT_VALUE_LENGTH = 16;
+
+function isShortAndPrintable(text: string): boolean {
+  if (text.length > SHORT_VALUE_LENGTH) return false;
+  for (let at = 0; at < text.length; at++) if ((text.charCodeAt(at) - 0x20) >>> 0 > 0x5e) return false;
+  return true;
+}
+
 export function isFieldText(text: string, lenient: boolean): boolean {
+  if (isShortAndPrintable(text)) return true;
   return lenient ? !NOT_LENIENT_VALUE.test(text) : !NOT_STRICT_VALUE.test(text);
 }
 

@@ -7,12 +7,27 @@ export interface AddressInfo {
   port: number;
 }
 
-// The engine could tell, but the call into it costs twice as much.
-const IPV4 = /^(?:(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)\.){3}(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)$/;
+const DOT = 0x2e;
+
+// The engine or a regular expression could tell, but a call into either costs more.
+function isDottedQuad(text: string): boolean {
+  for (let at = 0, parts = 1; at < text.length; parts++) {
+    let part = text.charCodeAt(at++) - 0x30;
+    if (part >>> 0 > 9) return false;
+    while (true) {
+      if (at === text.length) return parts === 4;
+      const digit = text.charCodeAt(at++) - 0x30;
+      if (digit === DOT - 0x30 && parts < 4) break;
+      if (digit >>> 0 > 9 || part === 0 || (part = part * 10 + digit) > 255) return false;
+    }
+  }
+  return false;
+}
 
 export function isIP(input: unknown): number {
-  const text = `${input}`;
-  if (!text.includes(':')) return IPV4.test(text) ? 4 : 0;
+  const text = typeof input === 'string' ? input : `${input}`;
+  if (isDottedQuad(text)) return 4;
+  if (!text.includes(':')) return 0;
   const percent = text.indexOf('%');
   if (percent < 0) return isIpv6(text) ? 6 : 0;
   // Only the zone's form counts, not whether this machine has it.

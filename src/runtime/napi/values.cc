@@ -254,6 +254,9 @@ napi_status napi_create_string_latin1(napi_env env, const char* text, size_t len
 }
 
 napi_status napi_create_string_utf8(napi_env env, const char* text, size_t length, napi_value* result) {
+  // V8 takes longer to see that short text is ASCII.
+  if (text && length <= 256 && eddy::text::is_ascii({text, length}))
+    return napi_create_string_latin1(env, text, length, result);
   return create_string(env, text, length, result, &v8::String::NewFromUtf8, NewStringType::kNormal);
 }
 

@@ -55,6 +55,7 @@ for (const [form, call] of Object.entries(forms)) {
     await assert.rejects(call('readFile', dir), { code: 'EISDIR', syscall: 'read' });
     await assert.rejects(call('writeFile', '/dev/full', 'x'), { code: 'ENOSPC', syscall: 'write' });
     await assert.rejects(call('stat', 'a\0b'), { code: 'ERR_INVALID_ARG_VALUE' });
+    assert.equal(fs.existsSync('/\0b'), false);
     await assert.rejects(call('rm', dir), { code: 'ERR_FS_EISDIR' });
   });
 

@@ -128,3 +128,13 @@ test('a message with hundreds of fields finds each, whatever is set, appended an
   }
   assert.deepEqual(message.getHeaderNames(), [...model.keys()]);
 });
+
+test('a header value, short or long, may hold a tab and any byte but the other controls', () => {
+  for (const padding of ['', 'x'.repeat(40)]) {
+    for (let code = 0; code <= 0x100; code++) {
+      const validate = () => http.validateHeaderValue('a', padding + String.fromCharCode(code));
+      if (code === 9 || (code >= 0x20 && code !== 0x7f && code <= 0xff)) assert.equal(validate(), undefined);
+      else assert.throws(validate, { code: 'ERR_INVALID_CHAR' });
+    }
+  }
+});
