@@ -38,14 +38,8 @@ void* HeapPages::AllocatePages(void* hint, std::size_t size, std::size_t alignme
   return memory;
 }
 
-HeapPages::HeapPages(v8::PageAllocator& stock, bool has_spare_core)
-    : stock_(stock), has_spare_core_(has_spare_core) {
-  prepare(start_blocks);
-}
-
-void HeapPages::prepare(std::size_t count) {
-  clearing_.join();
-  while (prepared_.size() < count) {
+HeapPages::HeapPages(v8::PageAllocator& stock) : stock_(stock) {
+  while (prepared_.size() < start_blocks) {
     char* const block = map_block(stock_.GetRandomMmapAddr());
     if (!block) break;
     prepared_.push_back(block);
@@ -70,7 +64,6 @@ void* HeapPages::take_page(void* hint) {
     char* const fresh = prepared_.empty() ? map_block(hint) : prepared_.back();
     if (!fresh) return nullptr;
     if (!prepared_.empty()) prepared_.pop_back();
-    if (prepared_.empty() && has_spare_core_) prepare(1);
     with_room_.insert(fresh);
   }
   char* const base = *with_room_.begin();

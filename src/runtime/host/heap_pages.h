@@ -19,8 +19,8 @@ namespace eddy::js {
 /// aligned blocks. What V8 frees still goes back to the kernel at once. Any thread may call.
 class HeapPages final : public v8::PageAllocator {
  public:
-  /// `stock` does all the rest. A spare core keeps one block ready ahead of the heap's growth.
-  HeapPages(v8::PageAllocator& stock, bool has_spare_core);
+  /// `stock` does all the rest.
+  explicit HeapPages(v8::PageAllocator& stock);
 
   using PageAllocator::AllocatePages;
   void* AllocatePages(void* hint, std::size_t size, std::size_t alignment, Permission access) override;
@@ -49,13 +49,11 @@ class HeapPages final : public v8::PageAllocator {
     bool huge = true;
   };
 
-  void prepare(std::size_t count);
   char* map_block(void* hint);
   void* take_page(void* hint);
   [[nodiscard]] bool owns(void* address);
 
   v8::PageAllocator& stock_;
-  bool has_spare_core_;
   std::mutex mutex_;
   std::unordered_map<char*, Block> blocks_;
   std::set<char*> with_room_;

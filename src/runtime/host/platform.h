@@ -52,7 +52,7 @@ class Platform final : public v8::Platform {
   }
 
   std::unique_ptr<v8::Platform> stock_;
-  HeapPages pages_{*stock_->GetPageAllocator(), stock_->NumberOfWorkerThreads() > 1};
+  HeapPages pages_{*stock_->GetPageAllocator()};
   std::mutex mutex_;
   std::unordered_map<v8::Isolate*, std::shared_ptr<v8::TaskRunner>> runners_;
 };
