@@ -82,8 +82,8 @@ void Channel::end_receiving(int error) {
   client_->on_receive_ended(error);
 }
 
-long Channel::write_some(std::span<const iovec> parts) noexcept {
-  constexpr int flags = MSG_DONTWAIT | MSG_NOSIGNAL;
+long Channel::write_some(std::span<const iovec> parts, int flags) noexcept {
+  flags |= MSG_DONTWAIT | MSG_NOSIGNAL;
   return retrying([&] {
     if (medium_ == Medium::pipe) return ::writev(fd(), parts.data(), static_cast<int>(parts.size()));
     if (parts.size() == 1) return ::send(fd(), parts[0].iov_base, parts[0].iov_len, flags);
@@ -105,9 +105,17 @@ void Channel::send_now() {
     const std::span<iovec> parts = output_.gather(storage);
     std::size_t offered = 0;
     for (const iovec& part : parts) offered += part.iov_len;
-    finish_send(write_some(parts), offered);
+    const bool last = sealed_ && medium_ == Medium::tcp && offered == output_.size();
+    finish_send(write_some(parts, last ? MSG_MORE : 0), offered);
     if (blocked_) break;
+    if (last && !send_error_) shut_down();
   }
+}
+
+int Channel::shut_down() noexcept {
+  if (shutdown_error_ < 0)
+    shutdown_error_ = medium_ == Medium::pipe || ::shutdown(fd(), SHUT_WR) == 0 ? 0 : errno;
+  return shutdown_error_;
 }
 
 std::size_t Channel::try_send(std::span<const iovec> parts) {

@@ -60,6 +60,14 @@ class Channel : public detail::Link<Unsent>, public detail::Link<Unreported> {
   /// Sends what the kernel takes now of `parts`, unless other output is ahead of them. Returns how much.
   std::size_t try_send(std::span<const iovec> parts);
 
+  /// Says that the output is complete. On TCP, shut_down() then follows its last bytes at once, and one
+  /// packet carries both: see "New connections".
+  void seal() noexcept { sealed_ = true; }
+  [[nodiscard]] bool sealed() const noexcept { return sealed_; }
+
+  /// Ends our direction, the first time that it is called. Returns an errno value or zero.
+  int shut_down() noexcept;
+
   /// Why sending has stopped for good, or zero. Output is dropped from then on.
   [[nodiscard]] int send_error() const noexcept { return send_error_; }
   [[nodiscard]] std::uint64_t bytes_sent() const noexcept { return bytes_sent_; }
@@ -127,7 +135,7 @@ class Channel : public detail::Link<Unsent>, public detail::Link<Unreported> {
   std::optional<int> held_end_;
 
  private:
-  long write_some(std::span<const iovec> parts) noexcept;
+  long write_some(std::span<const iovec> parts, int flags = 0) noexcept;
   void set_blocked(bool blocked);
   void finish_connect(int error);
 
@@ -138,12 +146,14 @@ class Channel : public detail::Link<Unsent>, public detail::Link<Unreported> {
   Fd fd_;
   int send_error_ = 0;
   int watch_error_ = 0;
-  unsigned pins_ = 1;  // The client's.
+  int shutdown_error_ = -1;  // Until it has been tried.
+  unsigned pins_ = 1;        // The client's.
   Medium medium_;
   bool connecting_ = false;
   bool receiving_ = false;
   bool receive_ended_ = false;
   bool blocked_ = false;
+  bool sealed_ = false;
   bool reporting_progress_ = false;
 };
 

@@ -284,8 +284,8 @@ void RingBackend::send(Batch& batch) {
   while (Channel* channel = batch.pop_front()) {
     const ByteQueue& output = channel->output();
     const bool alone = sends == 0 && batch.empty();
-    if (alone || channel->medium() != Medium::tcp || channel->connecting() || output.empty() ||
-        output.front().size() != output.size() || output.size() > receive_bytes) {
+    if (alone || channel->medium() != Medium::tcp || channel->connecting() || channel->sealed() ||
+        output.empty() || output.front().size() != output.size() || output.size() > receive_bytes) {
       channel->send_now();
       continue;
     }

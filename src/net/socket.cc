@@ -175,6 +175,7 @@ void Socket::notify_when_flushed() {
 void Socket::end() {
   if (ending_ != Ending::no) return;
   ending_ = Ending::requested;
+  channel_->seal();
   await_progress();
 }
 
@@ -238,13 +239,13 @@ void Socket::on_report() {
 
 void Socket::finish() {
   ending_ = Ending::done;
-  const bool shut = channel_->medium() == Medium::pipe || ::shutdown(fd(), SHUT_WR) == 0;
-  write_failed_ = !shut;
+  const int error = channel_->shut_down();
+  write_failed_ = error != 0;
   if (!handler_) return;
-  if (shut) {
-    handler_->on_finished();
+  if (error) {
+    handler_->on_error(Error::system(error, "shutdown"));
   } else {
-    handler_->on_error(Error::last("shutdown"));
+    handler_->on_finished();
   }
 }
 

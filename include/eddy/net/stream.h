@@ -80,7 +80,7 @@ class Stream {
   virtual void flush() = 0;
   virtual void notify_when_flushed() = 0;
 
-  /// Half-closes once the queue is sent.
+  /// Half-closes once the queue is sent. Nothing may be written afterwards.
   virtual void end() = 0;
 
   [[nodiscard]] virtual std::size_t queued_bytes() const noexcept = 0;

@@ -1,4 +1,6 @@
 #include <fcntl.h>
+#include <linux/tcp.h>
+#include <netinet/in.h>
 #include <poll.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
@@ -70,6 +72,24 @@ TEST_P(Sockets, KeepWritingAfterThePeerHasEnded) {
   EXPECT_EQ(server.events, (Events{"end", "finished"}));
   EXPECT_EQ(client->bytes_written(), 8U);
   EXPECT_EQ(client->bytes_read(), 6U);
+}
+
+TEST_P(Sockets, SendTheirLastBytesAndTheirEndInOnePacket) {
+  const auto packets_sent = [&] {
+    tcp_info info{};
+    socklen_t size = sizeof info;
+    EXPECT_EQ(::getsockopt(client->fd(), IPPROTO_TCP, TCP_INFO, &info, &size), 0);
+    return info.tcpi_segs_out - info.tcpi_total_retrans;
+  };
+  const auto earlier = packets_sent();
+  client->write("goodbye");
+  client->end();
+  client->flush();
+  // The loop does not turn, as when another callback is slow.
+  EXPECT_EQ(read_directly(server->fd(), 100), "goodbye");
+  EXPECT_EQ(packets_sent() - earlier, 1U);
+  loop().run();
+  EXPECT_EQ(client.events, Events{"finished"});
 }
 
 TEST_P(Sockets, BatchOutputUntilFlushedAndNeverCallBackFromACall) {
