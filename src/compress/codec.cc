@@ -88,8 +88,10 @@ Result<Status> Codec::process(std::string_view& input, std::span<char>& output, 
 Result<Status> Codec::process(std::string_view& input, Buffer& output, Flush flush, std::size_t limit_bytes) {
   // Room for all of a small result, which then takes one pass, and for a fair start on a large one.
   constexpr std::size_t largest_guess = std::size_t{1} << 20;
-  const std::size_t guess =
-      std::min(input.size() * (direction_ == Direction::compress ? 1 : 16), largest_guess) + 256;
+  const std::size_t likely =
+      std::min(input.size() * (direction_ == Direction::compress ? 1 : 16), largest_guess);
+  // Given room for its worst case, zstd works on the input where it is.
+  const std::size_t guess = likely + likely / 128 + 256;
   while (output.size() < limit_bytes) {
     // Spare room is used first, or many small inputs would each move all the output before them.
     const std::size_t spare = output.capacity() - output.size();
