@@ -3,7 +3,7 @@ import type { AnyIterator } from '../../stream/status.ts';
 import { defineInterface, isObject } from '../interface.ts';
 import { invalidState, notIterable, rejectThis } from './errors.ts';
 import { type Outlet, type Read, ReadLock, type Source, ValueOutlet } from './outlet.ts';
-import { type ReadResult, readQueued } from './readers.ts';
+import { PromisedRead, type ReadResult, readQueued } from './readers.ts';
 import { ignore, LATER, type Outcome, optionalCallback, outcomeOf } from './steps.ts';
 import { ON_DEMAND } from './strategies.ts';
 
@@ -11,7 +11,7 @@ import { ON_DEMAND } from './strategies.ts';
 class Cursor implements Read {
   readonly #lock: ReadLock;
   readonly #preventCancel: boolean;
-  #reading: PromiseWithResolvers<ReadResult> | undefined = undefined;
+  #reading: PromisedRead | undefined = undefined;
   /** The last call that had to wait for its turn, until it ends. */
   #last: Promise<ReadResult> | undefined = undefined;
   #used = false;
@@ -37,29 +37,29 @@ class Cursor implements Read {
   }
 
   onChunk(value: unknown): void {
-    this.#endRead().resolve({ value, done: false });
+    this.#endRead().onChunk(value);
   }
 
   onEnd(): void {
     this.#lock.release();
-    this.#endRead().resolve({ value: undefined, done: true });
+    this.#endRead().onEnd();
   }
 
   onError(error: unknown): void {
     this.#lock.release();
-    this.#endRead().reject(error);
+    this.#endRead().onError(error);
   }
 
   #read(): Promise<ReadResult> {
     const { outlet } = this.#lock;
     if (outlet === undefined) return Promise.resolve({ value: undefined, done: true });
     if (outlet.hasChunk) return readQueued(outlet);
-    const { promise } = (this.#reading = Promise.withResolvers());
+    const { promise } = (this.#reading = new PromisedRead());
     outlet.read(this);
     return promise;
   }
 
-  #endRead(): PromiseWithResolvers<ReadResult> {
+  #endRead(): PromisedRead {
     const reading = this.#reading!;
     this.#reading = undefined;
     return reading;

@@ -25,19 +25,25 @@ export function outletOf(stream: unknown, name: string): Outlet {
   return outlet;
 }
 
-class PromisedRead implements Read {
-  readonly result = Promise.withResolvers<ReadResult>();
+export class PromisedRead implements Read {
+  #resolve!: (result: ReadResult) => void;
+  #reject!: (error: unknown) => void;
+  // V8 inlines this, and not Promise.withResolvers: see "tee".
+  readonly promise = new Promise<ReadResult>((resolve, reject) => {
+    this.#resolve = resolve;
+    this.#reject = reject;
+  });
 
   onChunk(value: unknown): void {
-    this.result.resolve({ value, done: false });
+    this.#resolve({ value, done: false });
   }
 
   onEnd(value?: ArrayBufferView): void {
-    this.result.resolve({ value, done: true });
+    this.#resolve({ value, done: true });
   }
 
   onError(error: unknown): void {
-    this.result.reject(error);
+    this.#reject(error);
   }
 }
 
@@ -63,7 +69,7 @@ export class ReadableStreamDefaultReader {
     if (outlet.hasChunk) return readQueued(outlet);
     const read = new PromisedRead();
     outlet.read(read);
-    return read.result.promise;
+    return read.promise;
   }
 
   releaseLock(): void {
@@ -118,7 +124,7 @@ export class ReadableStreamBYOBReader {
     } catch (error) {
       read.onError(error);
     }
-    return read.result.promise;
+    return read.promise;
   }
 
   releaseLock(): void {
