@@ -66,6 +66,7 @@ const crypto: Record<string, unknown> = Object.assign(dictionary(), {
 function offer(load: () => Promise<object>, functions: string, others = ''): void {
   const source = lazy(load) as () => Exports;
   for (const name of functions.match(/\w+/g) ?? []) {
+    // The computed key names the function. With no prototype, the holder needs no new shape.
     crypto[name] = { __proto__: null, [name]: (...args: unknown[]) => source()[name](...args) }[name];
   }
   for (const name of others.match(/\w+/g) ?? []) defineLazy(crypto, name, () => source()[name]);

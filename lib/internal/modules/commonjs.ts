@@ -8,7 +8,7 @@ import { checkString } from '../check.ts';
 import { tracingChannel } from '../diagnostics/channel.ts';
 import { ERR_INVALID_ARG_TYPE, ERR_INVALID_ARG_VALUE } from '../errors/common.ts';
 import { lazy } from '../lazy.ts';
-import { dirname, resolve as resolvePath } from '../path/posix.ts';
+import { basename, dirname, resolve as resolvePath } from '../path/posix.ts';
 import { process } from '../process/process.ts';
 import { isBuiltin, loadBuiltin } from './builtins.ts';
 import { resolutionError } from './errors.ts';
@@ -84,7 +84,7 @@ const absolute = (path: string): string =>
 
 /** The longest ending of the name that has a loader. */
 function extensionOf(filename: string): string {
-  const name = filename.slice(filename.lastIndexOf('/') + 1);
+  const name = basename(filename);
   for (let dot = name.indexOf('.', 1); dot > 0; dot = name.indexOf('.', dot + 1)) {
     if (Module._extensions[name.slice(dot)]) return name.slice(dot);
   }
